@@ -1,0 +1,72 @@
+#include "base/memory.h"
+
+#include <limits.h>
+#include <malloc.h>
+#include <stdio.h>
+#include <string.h>
+
+static void (*exhaustion_handler)(void);
+
+void mem_on_exhaustion(void (*handler)(void))
+{
+    exhaustion_handler = handler;
+}
+
+void mem_exhausted(void)
+{
+    if (exhaustion_handler)
+        exhaustion_handler();
+    abort();
+}
+
+static void *checked(void *memory)
+{
+    if (!memory)
+        mem_exhausted();
+    return memory;
+}
+
+void *mem_alloc(size_t count, size_t size)
+{
+    return checked(calloc(count ? count : 1, size ? size : 1));
+}
+
+void *mem_resize(void *memory, size_t count, size_t size)
+{
+    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+}
+
+char *mem_strdup(const char *text)
+{
+    return checked(strdup(text));
+}
+
+char *mem_vformat(const char *format, va_list arguments)
+{
+    char *text;
+    if (vasprintf(&text, format, arguments) < 0)
+        mem_exhausted();
+    return text;
+}
+
+char *mem_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = mem_vformat(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void mem_tune(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    enum {
+        LARGE = 512 << 10
+    };
+    /* Left alone, the threshold rises, and growing such an array then copies it. */
+    mallopt(M_MMAP_THRESHOLD, LARGE);
+    mallopt(M_TOP_PAD, LARGE);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}

@@ -1,0 +1,52 @@
+/* Work on several threads. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "base/common.h"
+
+/* The cores that this process may run on; at least 1. */
+unsigned parallel_cores(void);
+
+/* Calls task(context, i) for each i below count, started in order, on at most `threads` threads
+ * of which the caller's is one. Returns when all are done. If the system grants fewer threads,
+ * the tasks share those, so a task must not wait for a later one to start. */
+void parallel_for(unsigned threads, size_t count, void (*task)(void *context, size_t index),
+                  void *context);
+
+static inline void mutex_unlock_cleanup(pthread_mutex_t **mutex)
+{
+    pthread_mutex_unlock(*mutex);
+}
+
+/* Holds the mutex to the end of the enclosing block. */
+#define SCOPED_LOCK(mutex)                                        \
+    CLEANUP(mutex_unlock_cleanup) pthread_mutex_t *held_ = mutex; \
+    pthread_mutex_lock(held_)
+
+/* Something that the first thread to need it makes, while the others wait. Zeroed is not done.
+ *
+ *     if (once_begin(&object->loaded)) { load(object); once_end(&object->loaded); } */
+struct once {
+    atomic_int state;
+};
+
+enum {
+    ONCE_NOT_BEGUN,
+    ONCE_RUNNING,
+    ONCE_DONE
+};
+
+bool once_begin_slowly(struct once *once);
+void once_end(struct once *once);
+
+static inline bool once_is_done(struct once *once)
+{
+    return atomic_load_explicit(&once->state, memory_order_acquire) == ONCE_DONE;
+}
+
+static inline bool once_begin(struct once *once)
+{
+    return UNLIKELY(!once_is_done(once)) && once_begin_slowly(once);
+}

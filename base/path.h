@@ -1,0 +1,9 @@
+/* Taking paths apart, as text. */
+#pragma once
+
+#include "base/common.h"
+
+/* What follows the last slash, or all if nothing does. */
+const char *path_base_name(const char *path);
+/* What comes before the last slash, or "." if there is none. To be freed. */
+char *path_directory(const char *path);

@@ -1,0 +1,116 @@
+#include "base/profile.h"
+
+#include <string.h>
+
+/* Items are interned by their first `size` bytes, so those hold no padding. */
+_Static_assert(sizeof(struct profile_event) == 8, "no padding");
+_Static_assert(sizeof(struct profile_thread) == 16, "no padding");
+_Static_assert(sizeof(struct location) == 32, "no padding");
+
+enum {
+    OBJECT_KEY = offsetof(struct profile_object, build_id) + sizeof(struct build_id),
+    ENTRY_KEY = offsetof(struct profile_entry, flags) + sizeof(uint16_t),
+};
+
+struct item_key {
+    const void *items, *item;
+    size_t stride, size;
+};
+
+static inline bool item_matches(const void *key, uint32_t id)
+{
+    const struct item_key *wanted = key;
+    return memcmp((const char *)wanted->items + id * wanted->stride, wanted->item, wanted->size) ==
+           0;
+}
+
+#define INTERN(vector, index, item, key_size)                                                  \
+    ({                                                                                         \
+        struct item_key key_ = {(vector)->items, item, sizeof *(item), key_size};              \
+        uint32_t id_ = id_index_intern(index, hash_bytes(item, key_size), item_matches, &key_, \
+                                       (vector)->count);                                       \
+        if (id_ == (vector)->count)                                                            \
+            VECTOR_PUSH(vector, *(item));                                                      \
+        id_;                                                                                   \
+    })
+
+void profile_free(struct profile *profile)
+{
+    string_pool_free(&profile->strings);
+    stack_tree_free(&profile->stacks);
+    VECTOR_FREE(&profile->inputs);
+    VECTOR_FREE(&profile->events);
+    VECTOR_FREE(&profile->threads);
+    VECTOR_FREE(&profile->objects);
+    VECTOR_FREE(&profile->locations);
+    free(profile_take_entries(profile));
+    VECTOR_FREE(&profile->samples);
+    id_index_free(&profile->event_index);
+    id_index_free(&profile->thread_index);
+    id_index_free(&profile->object_index);
+    id_index_free(&profile->location_index);
+}
+
+uint32_t profile_add_event(struct profile *profile, struct profile_event event)
+{
+    return INTERN(&profile->events, &profile->event_index, &event, sizeof event);
+}
+
+uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread)
+{
+    return INTERN(&profile->threads, &profile->thread_index, &thread, sizeof thread);
+}
+
+uint32_t profile_add_object(struct profile *profile, const struct profile_object *object)
+{
+    return INTERN(&profile->objects, &profile->object_index, object, OBJECT_KEY);
+}
+
+uint32_t profile_add_location(struct profile *profile, const struct location *location)
+{
+    return INTERN(&profile->locations, &profile->location_index, location, sizeof *location);
+}
+
+struct profile_entry *profile_take_entries(struct profile *profile)
+{
+    struct profile_entry *entries = TAKE(profile->entries.items);
+    VECTOR_FREE(&profile->entries);
+    VECTOR_FREE(&profile->first_entries);
+    id_index_free(&profile->entry_index);
+    return entries;
+}
+
+static uint32_t intern_entry(struct profile *profile, const struct profile_entry *entry)
+{
+    while (profile->first_entries.count <= entry->stack)
+        VECTOR_PUSH(&profile->first_entries, 0);
+    uint32_t *first = &profile->first_entries.items[entry->stack];
+    if (!*first) {
+        VECTOR_PUSH(&profile->entries, *entry);
+        *first = profile->entries.count;
+    } else if (memcmp(&profile->entries.items[*first - 1], entry, ENTRY_KEY) != 0) {
+        return INTERN(&profile->entries, &profile->entry_index, entry, ENTRY_KEY);
+    }
+    return *first - 1;
+}
+
+uint32_t profile_add_entry(struct profile *profile, const struct profile_entry *entry)
+{
+    size_t count = profile->entries.count;
+    uint32_t id = intern_entry(profile, entry);
+    if (id < count) {
+        struct profile_entry *sum = &profile->entries.items[id];
+        sum->weight = add_saturating(sum->weight, entry->weight);
+        sum->samples = add_saturating(sum->samples, entry->samples);
+    }
+    return id;
+}
+
+uint32_t profile_add_sample(struct profile *profile, const struct profile_entry *entry,
+                            uint64_t time, int32_t cpu)
+{
+    uint32_t id = profile_add_entry(profile, entry);
+    if (profile->keep_samples)
+        VECTOR_PUSH(&profile->samples, (struct profile_sample){time, entry->weight, id, cpu});
+    return id;
+}

@@ -1,0 +1,40 @@
+/* Interned stacks, as a tree in which stacks share their callers. A stack is the id of its
+ * innermost node; what a frame number means is up to the owner.
+ *
+ * Id 0 is the empty stack, and a caller's id is always lower than its callee's, so one pass up or
+ * down the ids visits the tree without recursion. Zeroed is empty. */
+#pragma once
+
+#include "base/hash.h"
+#include "base/vector.h"
+
+typedef uint32_t stack_id;
+
+#define EMPTY_STACK ((stack_id)0)
+
+struct stack_node {
+    stack_id caller;
+    uint32_t frame;
+};
+
+struct stack_tree {
+    VECTOR(struct stack_node) nodes; /* Id n is at n - 1. */
+    /* Most nodes come right after their caller, where they are found without it. */
+    struct id_index index;
+};
+
+/* The stack that is `caller` with one more frame inside it. */
+stack_id stack_tree_push(struct stack_tree *tree, stack_id caller, uint32_t frame);
+void stack_tree_free(struct stack_tree *tree);
+
+/* The stack must not be empty. */
+static inline struct stack_node stack_tree_node(const struct stack_tree *tree, stack_id stack)
+{
+    return tree->nodes.items[stack - 1];
+}
+
+/* One more than the largest id. */
+static inline size_t stack_tree_size(const struct stack_tree *tree)
+{
+    return tree->nodes.count + 1;
+}

@@ -1,0 +1,67 @@
+/* A growing array. Zeroed is empty. Growing moves the items, so keep indices, not pointers.
+ * The macros evaluate their vector argument more than once. */
+#pragma once
+
+#include <string.h>
+
+#include "base/memory.h"
+
+#define VECTOR(type)            \
+    struct {                    \
+        type *items;            \
+        size_t count, capacity; \
+    }
+
+void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size)
+    __attribute__((returns_nonnull));
+
+/* Makes room for `wanted` items in all. */
+#define VECTOR_RESERVE(vector, wanted)                                                   \
+    do {                                                                                 \
+        size_t wanted_ = (wanted);                                                       \
+        if (UNLIKELY(!(vector)->items || wanted_ > (vector)->capacity))                  \
+            (vector)->items = vector_grow((vector)->items, &(vector)->capacity, wanted_, \
+                                          sizeof(__typeof__(*(vector)->items)));         \
+    } while (0)
+
+#define VECTOR_PUSH(vector, ...)                              \
+    do {                                                      \
+        __typeof__(*(vector)->items) pushed_ = (__VA_ARGS__); \
+        VECTOR_RESERVE(vector, (vector)->count + 1);          \
+        (vector)->items[(vector)->count++] = pushed_;         \
+    } while (0)
+
+/* The added items must not lie in the vector itself. */
+#define VECTOR_APPEND(vector, added, added_count)                  \
+    do {                                                           \
+        size_t added_ = (added_count);                             \
+        VECTOR_RESERVE(vector, (vector)->count + added_);          \
+        if (added_)                                                \
+            memcpy((vector)->items + (vector)->count, added,       \
+                   added_ * sizeof(__typeof__(*(vector)->items))); \
+        (vector)->count += added_;                                 \
+    } while (0)
+
+#define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
+
+/* Declares `item` as a pointer to each item in turn. */
+#define VECTOR_EACH(item, vector)                              \
+    for (__typeof__(*(vector)->items) *item = (vector)->items; \
+         item && item < (vector)->items + (vector)->count; item++)
+
+#define VECTOR_SORT(vector, compare)                                                      \
+    do {                                                                                  \
+        if ((vector)->count > 1)                                                          \
+            qsort((vector)->items, (vector)->count, sizeof(__typeof__(*(vector)->items)), \
+                  compare);                                                               \
+    } while (0)
+
+#define VECTOR_FREE(vector)                       \
+    do {                                          \
+        free((void *)(vector)->items);            \
+        (vector)->items = NULL;                   \
+        (vector)->count = (vector)->capacity = 0; \
+    } while (0)
+
+/* For a local vector: its first member is the pointer to free. */
+#define AUTO_VECTOR AUTO_FREE
