@@ -1,0 +1,42 @@
+/* The DWARF sections that naming needs, uncompressed and relocated. Threads may share them. */
+#pragma once
+
+#include "formats/elf/image.h"
+
+/* Roughly from the largest down, which is the best order to uncompress them in. */
+enum dwarf_section {
+    DEBUG_INFO,
+    DEBUG_STR,
+    DEBUG_LINE,
+    DEBUG_TYPES,
+    DEBUG_ABBREV,
+    DEBUG_RANGES,
+    DEBUG_RNGLISTS,
+    DEBUG_STR_OFFSETS,
+    DEBUG_ADDR,
+    DEBUG_ARANGES,
+    DEBUG_LINE_STR,
+    DEBUG_SECTION_COUNT
+};
+
+/* Zeroed is empty. The image must outlive it. */
+struct dwarf_sections {
+    struct bytes contents[DEBUG_SECTION_COUNT];
+    uint8_t *relocated[DEBUG_SECTION_COUNT]; /* The copies that are to be freed. */
+    bool big_endian;
+};
+
+struct dwarf_sections_request {
+    bool lines; /* Otherwise .debug_line is left out. */
+    bool split; /* The sections whose names end in ".dwo". */
+    unsigned threads;
+};
+
+/* ".debug_info" and so on. */
+const char *dwarf_section_name(enum dwarf_section section);
+
+/* Free the sections also after a failure. */
+MUST_USE struct error *dwarf_sections_load(const struct elf_image *image,
+                                           struct dwarf_sections_request request,
+                                           struct dwarf_sections *sections);
+void dwarf_sections_free(struct dwarf_sections *sections);

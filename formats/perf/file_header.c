@@ -1,0 +1,162 @@
+#include "formats/perf/file_header.h"
+
+#include <inttypes.h>
+
+#include "formats/perf/features.h"
+#include "formats/perf/reader.h"
+
+enum {
+    SECTION_SIZE = 16,
+    HEADER_SIZE_WITHOUT_FEATURES = 72,
+    FEATURE_WORDS = PERF_FEATURE_BITS / 64,
+};
+
+struct section {
+    uint64_t offset, size;
+};
+
+static bool has_magic(struct bytes start, uint64_t magic)
+{
+    return start.size >= 8 &&
+           (load_u64(start.data, false) == magic || load_u64(start.data, true) == magic);
+}
+
+bool perf_is_recording(struct bytes start)
+{
+    return has_magic(start, PERF_MAGIC) ||
+           has_magic(start, load_u64((const uint8_t *)PERF_MAGIC_OLD, false));
+}
+
+static struct error *header_is_cut(struct bytes file)
+{
+    return error_create(ERROR_CORRUPT,
+                        "the recording is cut short at byte %zu, inside its header; copy it again",
+                        file.size);
+}
+
+struct error *perf_read_magic(struct perf_metadata *metadata, struct bytes start)
+{
+    if (!perf_is_recording(start))
+        return error_create(ERROR_UNSUPPORTED, "this is not a perf.data recording");
+    if (start.size < PERF_PIPE_HEADER_SIZE)
+        return header_is_cut(start);
+    /* The old magic is the same in both byte orders, but the header's size is a small number. */
+    bool big_endian = has_magic(start, PERF_MAGIC)
+                          ? load_u64(start.data, true) == PERF_MAGIC
+                          : load_u64(start.data + 8, true) < load_u64(start.data + 8, false);
+    metadata->header.big_endian = big_endian;
+    bool is_pipe = load_u64(start.data + 8, big_endian) == PERF_PIPE_HEADER_SIZE;
+    metadata->header.mode = is_pipe ? PERF_MODE_PIPE : PERF_MODE_FILE;
+    return NULL;
+}
+
+static struct section take_section(struct cursor *cursor)
+{
+    uint64_t offset = cursor_u64(cursor);
+    return (struct section){offset, cursor_u64(cursor)};
+}
+
+static struct bytes section_bytes(struct bytes file, struct section section)
+{
+    return bytes_slice(file, section.offset, section.size);
+}
+
+static struct error *read_events(struct perf_metadata *metadata, struct bytes file,
+                                 struct section table, uint64_t stride)
+{
+    if (stride < PERF_ATTR_SIZE_MIN + SECTION_SIZE || table.size < stride)
+        return error_create(ERROR_CORRUPT,
+                            "the header is damaged or was never written: it lists no events");
+    if (!section_bytes(file, table).data)
+        return error_create(ERROR_CORRUPT,
+                            "the recording is cut short or damaged: it ends at byte %zu, before "
+                            "the end of its list of events",
+                            file.size);
+    struct cursor entries = cursor_over(section_bytes(file, table), metadata->header.big_endian);
+    while (cursor_left(&entries) >= stride) {
+        struct bytes attr = cursor_bytes(&entries, stride - SECTION_SIZE);
+        TRY(perf_metadata_add_event(metadata, attr, section_bytes(file, take_section(&entries))));
+    }
+    return NULL;
+}
+
+static bool has_feature(const uint64_t *bits, unsigned feature)
+{
+    return bits[feature / 64] >> feature % 64 & 1;
+}
+
+/* The bitmap is an array of longs, so in a big-endian file the word size matters. It is not
+ * recorded, but only one reading puts the oldest features, which every perf writes, first. */
+static void take_feature_bits(struct cursor *cursor, uint64_t bits[FEATURE_WORDS])
+{
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        bits[i] = cursor_u64(cursor);
+    if (!cursor->big_endian || perf_count_bits((uint32_t)bits[0]) >= perf_count_bits(bits[0] >> 32))
+        return;
+    for (size_t i = 0; i < FEATURE_WORDS; i++)
+        bits[i] = bits[i] << 32 | bits[i] >> 32;
+}
+
+/* Returns whether all could be read. */
+static bool read_features(struct perf_metadata *metadata, struct bytes file, uint64_t table_at,
+                          const uint64_t *bits)
+{
+    struct cursor table = cursor_over(file, metadata->header.big_endian);
+    cursor_seek(&table, table_at);
+    bool whole = true;
+    for (unsigned feature = 0; feature < PERF_FEATURE_BITS; feature++) {
+        if (!has_feature(bits, feature))
+            continue;
+        struct section section = take_section(&table);
+        struct bytes bytes = section_bytes(file, section);
+        whole &= !table.failed && bytes.data && (section.offset || !section.size) &&
+                 perf_read_feature(metadata, feature, bytes);
+    }
+    return whole;
+}
+
+/* The table starts with an offset into the file, or a little beyond if that is cut short. */
+static bool may_be_feature_table(struct bytes file, uint64_t at, bool big_endian)
+{
+    struct cursor table = cursor_over(file, big_endian);
+    cursor_seek(&table, at);
+    uint64_t first = cursor_u64(&table);
+    return table.failed || (first && first <= file.size + PERF_FEATURE_BITS * SECTION_SIZE);
+}
+
+struct error *perf_read_file_header(struct perf_metadata *metadata, struct bytes file,
+                                    struct perf_file_layout *layout)
+{
+    struct cursor cursor = cursor_over(file, metadata->header.big_endian);
+    cursor_skip(&cursor, 8);
+    uint64_t header_size = cursor_u64(&cursor), attr_stride = cursor_u64(&cursor);
+    struct section attrs = take_section(&cursor), data = take_section(&cursor);
+    struct section event_types = take_section(&cursor);
+    uint64_t bits[FEATURE_WORDS] = {0};
+    if (header_size != HEADER_SIZE_WITHOUT_FEATURES)
+        take_feature_bits(&cursor, bits);
+    if (cursor.failed)
+        return header_is_cut(file);
+    TRY(read_events(metadata, file, attrs, attr_stride));
+    if (data.offset < cursor.offset)
+        return error_create(ERROR_CORRUPT,
+                            "the header is damaged: it puts the records at byte %" PRIu64,
+                            data.offset);
+    perf_read_event_types(metadata, section_bytes(file, event_types));
+
+    uint64_t end = add_saturating(data.offset, data.size);
+    *layout = (struct perf_file_layout){
+        .records = {min_u64(data.offset, file.size), min_u64(end, file.size)},
+        .missing = end > file.size ? min_u64(end - file.size, data.size) : 0,
+    };
+    /* The size is 0 until perf finishes, and a damaged one may end among the records. */
+    bool has_features = bits[0] || bits[1] || bits[2] || bits[3];
+    if ((has_features || !data.size) && !may_be_feature_table(file, end, cursor.big_endian)) {
+        layout->records.end = file.size;
+        layout->features_lost = true;
+    } else {
+        layout->features_lost = !read_features(metadata, file, end, bits);
+    }
+    layout->unfinished = !data.size && layout->features_lost;
+    return NULL;
+}

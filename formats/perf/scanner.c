@@ -1,0 +1,364 @@
+#include "formats/perf/scanner.h"
+
+#include "base/writer.h"
+#include "formats/perf/features.h"
+#include "formats/perf/tracing_data.h"
+#include "formats/perf/verify.h"
+
+enum {
+    HEADER_SIZE = PERF_RECORD_HEADER_SIZE,
+    WINDOW_BITS_MAX = 28, /* perf's highest level takes 27. */
+    ROUND_BYTES_MAX = 256 << 20,
+    ROUND_RUNS_MAX = 1 << 20,
+    TRACING_DATA_MAX = 16 << 20, /* The formats come first; kallsyms may follow. */
+};
+
+static void note_cause(struct perf_scanner *scanner, struct error *error)
+{
+    perf_tally_failure(&scanner->state->tally, scanner->input, error);
+    if (error->kind == ERROR_UNSUPPORTED && !scanner->state->refusal)
+        scanner->state->refusal = TAKE(error);
+    error_destroy(error);
+}
+
+static void note_damage(struct perf_scanner *scanner, uint64_t offset, uint64_t size)
+{
+    perf_tally_skipped(&scanner->state->tally, scanner->file, offset, size);
+    scanner->state->tally.totals.damage.places++;
+}
+
+static void note_cut(struct perf_scanner *scanner, uint64_t offset, uint64_t size)
+{
+    perf_tally_skipped(&scanner->state->tally, scanner->file, offset, size);
+    scanner->state->tally.totals.damage.cut_short = true;
+}
+
+static size_t fill_from_input(void *context, uint8_t *buffer, size_t room)
+{
+    struct perf_scanner *scanner = context;
+    size_t count;
+    struct error *error = input_read(scanner->input, buffer, room, &count);
+    if (error) {
+        note_cause(scanner, error);
+        scanner->state->tally.totals.damage.cut_short = true;
+    }
+    return count;
+}
+
+/* All compressed records are one stream, in which each byte may depend on any before it. */
+static void break_packing(struct perf_scanner *scanner)
+{
+    scanner->packing_broken = true;
+    scanner->packed = (struct bytes){0};
+    perf_tally_cause(&scanner->state->tally, "compressed records cannot be read past damage");
+}
+
+static void note_packed_damage(struct perf_scanner *scanner)
+{
+    if (!scanner->packing_broken)
+        note_damage(scanner, scanner->stream.offset - scanner->packed.size, scanner->packed.size);
+    break_packing(scanner);
+}
+
+static size_t fill_from_packed(void *context, uint8_t *buffer, size_t room)
+{
+    struct perf_scanner *scanner = context;
+    if (scanner->packing_broken)
+        return 0;
+    size_t count;
+    struct error *error =
+        decompressor_run(scanner->decompressor, &scanner->packed, buffer, room, &count);
+    if (error) {
+        if (error->kind == ERROR_UNSUPPORTED)
+            note_cause(scanner, TAKE(error));
+        error_destroy(error);
+        note_packed_damage(scanner);
+    }
+    return count;
+}
+
+static struct perf_scanner *scanner_create(struct perf_scan_state *state, struct input *input)
+{
+    struct perf_scanner *scanner = NEW(struct perf_scanner);
+    scanner->state = state;
+    scanner->input = input;
+    scanner->round_max = ROUND_BYTES_MAX;
+    scanner->unpacked = perf_stream_from(&state->pool, fill_from_packed, scanner);
+    return scanner;
+}
+
+struct perf_scanner *perf_scanner_over(struct perf_scan_state *state, struct input *input,
+                                       struct bytes all, struct range part)
+{
+    struct perf_scanner *scanner = scanner_create(state, input);
+    scanner->stream = perf_stream_over(&state->pool, input, all, part);
+    return scanner;
+}
+
+struct perf_scanner *perf_scanner_reading(struct perf_scan_state *state, struct input *input,
+                                          uint64_t skip)
+{
+    struct perf_scanner *scanner = scanner_create(state, input);
+    scanner->stream = perf_stream_from(&state->pool, fill_from_input, scanner);
+    perf_stream_skip(&scanner->stream, skip);
+    return scanner;
+}
+
+void perf_scanner_destroy(struct perf_scanner *scanner)
+{
+    VECTOR_EACH (run, &scanner->runs)
+        perf_block_drop(&scanner->state->pool, run->block);
+    VECTOR_FREE(&scanner->runs);
+    perf_stream_close(&scanner->unpacked);
+    perf_stream_close(&scanner->stream);
+    decompressor_destroy(scanner->decompressor);
+    free(scanner);
+}
+
+static void add_to_runs(struct perf_scanner *scanner, const struct perf_record *record,
+                        struct perf_block *block)
+{
+    struct perf_run *last = scanner->runs.count ? &VECTOR_LAST(&scanner->runs) : NULL;
+    if (last && last->block == block && last->end == record->body - HEADER_SIZE &&
+        record->time >= scanner->last_time) {
+        last->end = record->body + record->size;
+    } else {
+        block->holders++;
+        VECTOR_PUSH(&scanner->runs, (struct perf_run){*record, record->body + record->size, block});
+    }
+    scanner->last_time = record->time;
+    scanner->newest = max_u64(scanner->newest, record->time);
+}
+
+static void start_unpacking(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    struct perf_header *header = &scanner->state->metadata.header;
+    struct cursor cursor =
+        cursor_over((struct bytes){record->body, record->size}, header->big_endian);
+    uint64_t size = record->type == PERF_RECORD_COMPRESSED2 ? cursor_u64(&cursor) : record->size;
+    struct bytes packed = cursor_bytes(&cursor, min_u64(size, cursor_left(&cursor)));
+    if (!header->compressed)
+        header->compressed = true;
+    if (scanner->packing_broken) {
+        perf_tally_skipped(&scanner->state->tally, scanner->file, scanner->stream.offset,
+                           HEADER_SIZE + record->size);
+        return;
+    }
+    if (!scanner->decompressor)
+        scanner->decompressor = decompressor_create(CODEC_ZSTD, WINDOW_BITS_MAX);
+    scanner->packed = packed;
+    scanner->unpacking = true;
+}
+
+static void take_tracing_data(struct perf_scanner *scanner, uint64_t *left)
+{
+    CLEANUP(writer_free) struct writer data = {0};
+    while (*left && data.size < TRACING_DATA_MAX && perf_stream_look(&scanner->stream, 1).size) {
+        size_t step = min_u64(min_u64(*left, TRACING_DATA_MAX), scanner->stream.window.size);
+        write_bytes(&data, scanner->stream.window.data, step);
+        *left -= perf_stream_skip(&scanner->stream, step);
+    }
+    perf_read_tracing_data(&scanner->state->metadata,
+                           (struct bytes){(const uint8_t *)data.data, data.size});
+}
+
+/* Two types are followed by bytes that their size does not count. */
+static void take_payload(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    struct cursor cursor = cursor_over((struct bytes){record->body, record->size},
+                                       scanner->state->metadata.header.big_endian);
+    bool is_trace = record->type == PERF_RECORD_AUXTRACE;
+    uint64_t left = is_trace ? cursor_u64(&cursor) : cursor_u32(&cursor);
+    uint64_t start = scanner->stream.offset;
+    if (!is_trace)
+        take_tracing_data(scanner, &left);
+    uint64_t skipped = perf_stream_skip(&scanner->stream, left);
+    if (is_trace)
+        scanner->state->tally.totals.trace_bytes += skipped;
+    if (skipped < left)
+        (scanner->end_is_certain ? note_damage : note_cut)(scanner, start,
+                                                           scanner->stream.offset - start);
+}
+
+static void take_description(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    struct error *error = perf_read_description(&scanner->state->metadata, record);
+    if (!error)
+        return;
+    uint64_t size = min_u64(HEADER_SIZE + record->size, scanner->stream.offset);
+    note_damage(scanner, scanner->stream.offset - size, size);
+    note_cause(scanner, error);
+}
+
+static void take_other(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    bool is_outer = !scanner->unpacking;
+    switch (record->type) {
+    case PERF_RECORD_FINISHED_ROUND:
+        scanner->round_is_over = true;
+        break;
+    case PERF_RECORD_COMPRESSED:
+    case PERF_RECORD_COMPRESSED2:
+        is_outer ? start_unpacking(scanner, record) : note_packed_damage(scanner);
+        break;
+    case PERF_RECORD_AUXTRACE:
+    case PERF_RECORD_HEADER_TRACING_DATA:
+        is_outer ? take_payload(scanner, record) : note_packed_damage(scanner);
+        break;
+    default:
+        if (record->type >= PERF_RECORD_HEADER_ATTR && record->type < PERF_RECORD_TOOL_END)
+            take_description(scanner, record);
+        else
+            scanner->state->tally.totals.unknown_records++;
+    }
+}
+
+/* The next record with the header after it, as far as they are there. *size is what it claims. */
+static inline struct bytes look_at_record(struct perf_stream *stream, bool big_endian, size_t *size)
+{
+    struct bytes window = perf_stream_look(stream, HEADER_SIZE);
+    *size = window.size < HEADER_SIZE ? HEADER_SIZE : load_u16(window.data + 6, big_endian);
+    perf_prefetch_records(window.data, *size, window.size);
+    return perf_stream_look(stream, *size + HEADER_SIZE);
+}
+
+static inline bool take_record(struct perf_scanner *scanner, struct perf_stream *stream,
+                               struct bytes window)
+{
+    struct perf_scan_state *state = scanner->state;
+    struct perf_record record;
+    if (UNLIKELY(!perf_verify_record(&state->metadata, window, &record)))
+        return false;
+    perf_stream_advance(stream, HEADER_SIZE + record.size);
+    scanner->round_bytes += HEADER_SIZE + record.size;
+    if (UNLIKELY(record.type >= PERF_RECORD_KERNEL_END)) {
+        take_other(scanner, &record);
+        return true;
+    }
+    if (UNLIKELY(state->metadata.settled < state->metadata.header.events.count))
+        perf_metadata_settle(&state->metadata);
+    perf_tally_record(&state->tally, &record);
+    add_to_runs(scanner, &record, stream->block);
+    return true;
+}
+
+/* A crash can leave gigabytes of zeros, and no header starts with four. */
+static size_t step_in_damage(struct bytes window)
+{
+    size_t zeros = 0, most = min_u64(window.size, PERF_WINDOW_MAX);
+    while (zeros + 8 <= most && !load_u64(window.data + zeros, false))
+        zeros += 8;
+    return zeros ? zeros - 3 : 1;
+}
+
+/* Returns whether a record was found before the end. */
+static bool find_next_record(struct perf_scanner *scanner)
+{
+    for (size_t step = 1;;) {
+        perf_stream_advance(&scanner->stream, step);
+        struct bytes window = perf_stream_look(&scanner->stream, PERF_WINDOW_MAX);
+        if (!window.size)
+            return false;
+        if (perf_can_resume_at(&scanner->state->metadata, window))
+            return true;
+        step = step_in_damage(window);
+    }
+}
+
+/* The whole blocks in what there is of a compressed record can still be unpacked. */
+static bool salvage_packed(struct perf_scanner *scanner, struct bytes window)
+{
+    struct perf_record record =
+        perf_record_at(window.data, scanner->state->metadata.header.big_endian);
+    if (record.type != PERF_RECORD_COMPRESSED && record.type != PERF_RECORD_COMPRESSED2)
+        return false;
+    record.size = window.size - HEADER_SIZE;
+    note_cut(scanner, scanner->stream.offset, 0);
+    perf_stream_advance(&scanner->stream, window.size);
+    start_unpacking(scanner, &record);
+    return true;
+}
+
+static void step_over_damage(struct perf_scanner *scanner, struct bytes window, size_t size)
+{
+    bool has_header = perf_header_is_plausible(window, scanner->state->metadata.header.big_endian);
+    bool is_torn =
+        !scanner->end_is_certain && size > window.size && (has_header || window.size < HEADER_SIZE);
+    if (is_torn && has_header && salvage_packed(scanner, window))
+        return;
+    uint64_t start = scanner->stream.offset;
+    bool goes_on = find_next_record(scanner);
+    uint64_t skipped = scanner->stream.offset - start;
+    (is_torn && !goes_on ? note_cut : note_damage)(scanner, start, skipped);
+    if (scanner->decompressor && goes_on && skipped > HEADER_SIZE)
+        break_packing(scanner);
+}
+
+static void end_scan(struct perf_scanner *scanner)
+{
+    struct perf_tally *tally = &scanner->state->tally;
+    bool is_torn = scanner->unpacked.window.size && !scanner->packing_broken;
+    /* perf stops without emptying its compressor, so even a whole file may lack the last block. */
+    if (is_torn && scanner->end_is_certain && !tally->totals.damage.cut_short)
+        tally->lacks_last_block = true;
+    else if (is_torn || tally->totals.damage.cut_short)
+        note_cut(scanner, scanner->stream.offset, 0);
+    scanner->round_is_over = scanner->ended = true;
+}
+
+static inline void scan_outer(struct perf_scanner *scanner, bool big_endian)
+{
+    size_t size;
+    uint64_t start = scanner->stream.offset;
+    struct bytes window = look_at_record(&scanner->stream, big_endian, &size);
+    if (UNLIKELY(!window.size))
+        end_scan(scanner);
+    else if (!take_record(scanner, &scanner->stream, window))
+        step_over_damage(scanner, window, size);
+    scanner->state->tally.scanned_bytes += scanner->stream.offset - start;
+}
+
+/* A record may go on in the next compressed record. */
+static void scan_unpacked(struct perf_scanner *scanner, bool big_endian)
+{
+    size_t size;
+    struct bytes window = look_at_record(&scanner->unpacked, big_endian, &size);
+    if (window.size < size) {
+        scanner->unpacking = false;
+    } else if (!take_record(scanner, &scanner->unpacked, window)) {
+        note_packed_damage(scanner);
+        perf_stream_close(&scanner->unpacked);
+        scanner->unpacking = false;
+    }
+}
+
+void perf_scanner_work_ahead(struct perf_scanner *scanner, uint64_t bytes)
+{
+    bool big_endian = scanner->state->metadata.header.big_endian;
+    uint64_t goal = add_saturating(scanner->round_bytes, bytes);
+    while (!scanner->round_is_over && scanner->round_bytes < goal) {
+        if (scanner->unpacking)
+            scan_unpacked(scanner, big_endian);
+        else
+            scan_outer(scanner, big_endian);
+        if (scanner->round_bytes >= scanner->round_max || scanner->runs.count >= ROUND_RUNS_MAX)
+            scanner->round_is_over = true;
+    }
+}
+
+void perf_scanner_finish_round(struct perf_scanner *scanner, struct perf_order *order)
+{
+    perf_scanner_work_ahead(scanner, UINT64_MAX);
+    VECTOR_EACH (run, &scanner->runs)
+        perf_order_add(order, *run);
+    scanner->runs.count = 0;
+    scanner->round_bytes = 0;
+    scanner->round_is_over = scanner->ended;
+    scanner->horizon =
+        scanner->ended ? UINT64_MAX : min_u64(scanner->newest_before, UINT64_MAX - 1);
+    scanner->newest_before = scanner->newest;
+    if (scanner->ended) {
+        perf_stream_close(&scanner->unpacked);
+        perf_stream_close(&scanner->stream);
+    }
+}

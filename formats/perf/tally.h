@@ -1,0 +1,29 @@
+/* Counts what a recording holds and what it lost, and tells the user of the losses. Zeroed is
+ * nothing. */
+#pragma once
+
+#include "formats/perf/reader.h"
+
+struct perf_tally {
+    struct perf_totals totals;
+    uint64_t lost_in_buffers, lost_in_summary, lost_in_hardware;
+    uint64_t scanned_bytes; /* As stored, damage included. */
+    bool lacks_last_block;  /* Of `perf record -z`. */
+    char *damaged_file;     /* Where the first damage is, if the recording has several files. */
+    char *cause;            /* What a lower layer said about the damage, or NULL. */
+};
+
+/* For each of the kernel's records. */
+void perf_tally_record(struct perf_tally *tally, const struct perf_record *record);
+
+/* Notes bytes that gave no records. The file is NULL for the input itself. */
+void perf_tally_skipped(struct perf_tally *tally, const char *file, uint64_t offset, uint64_t size);
+/* Keeps the first cause. */
+void perf_tally_cause(struct perf_tally *tally, const char *cause);
+/* The same for an error, which may start with the input's name. */
+void perf_tally_failure(struct perf_tally *tally, const struct input *input,
+                        const struct error *error);
+
+void perf_tally_report(const struct perf_tally *tally, const char *name,
+                       const struct reporter *reporter);
+void perf_tally_free(struct perf_tally *tally);

@@ -1,0 +1,170 @@
+#include "formats/svg/columns.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "formats/svg/base64.h"
+
+enum {
+    /* Pieces are deflated apart, on several threads, and joined into one stream. */
+    PIECE_SIZE = 256 * 1024,
+    DEFLATE_LEVEL = 1,
+    DEFLATE_MEMORY = 8,
+    FLUSH_ROOM = 16,
+    MOST_UNPACKED_MB = 1024,
+};
+
+const char *column_name(enum column column)
+{
+#define NAME(id, name) name,
+    static const char *const names[] = {COLUMNS(NAME)};
+#undef NAME
+    return names[column];
+}
+
+static void write_counted(struct writer *writer, const char *data, size_t size)
+{
+    write_uleb(writer, size);
+    write_bytes(writer, data, size);
+}
+
+void column_add(struct column_writer *writer, enum column column, uint64_t value)
+{
+    write_uleb(&writer->data[column], value);
+    writer->rows[column]++;
+}
+
+void column_add_string(struct column_writer *writer, const char *text, size_t length)
+{
+    write_counted(&writer->data[COLUMN_STRINGS], text, length);
+    writer->rows[COLUMN_STRINGS]++;
+}
+
+struct deflation {
+    struct bytes whole;
+    struct writer *pieces;
+};
+
+static void deflate_piece(void *context, size_t index)
+{
+    const struct deflation *job = context;
+    size_t left = job->whole.size - index * PIECE_SIZE;
+    z_stream stream = {.next_in = job->whole.data + index * PIECE_SIZE,
+                       .avail_in = min_u64(left, PIECE_SIZE)};
+    if (deflateInit2(&stream, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS, DEFLATE_MEMORY,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
+        mem_exhausted();
+    struct writer *piece = &job->pieces[index];
+    stream.avail_out = deflateBound(&stream, stream.avail_in) + FLUSH_ROOM;
+    writer_make_room(piece, stream.avail_out);
+    stream.next_out = (Bytef *)piece->data;
+    deflate(&stream, left <= PIECE_SIZE ? Z_FINISH : Z_SYNC_FLUSH);
+    piece->size = stream.total_out;
+    deflateEnd(&stream);
+}
+
+static void write_zlib_stream(struct writer *packed, struct bytes whole, unsigned threads)
+{
+    size_t count = (whole.size + PIECE_SIZE - 1) / PIECE_SIZE;
+    AUTO_FREE struct writer *pieces = NEW_ARRAY(struct writer, count);
+    parallel_for(threads, count, deflate_piece, &(struct deflation){whole, pieces});
+    write_text(packed, "\x78\x01");
+    for (size_t i = 0; i < count; i++) {
+        write_bytes(packed, pieces[i].data, pieces[i].size);
+        writer_free(&pieces[i]);
+    }
+    uint32_t checksum = adler32_z(1, whole.data, whole.size);
+    for (int shift = 24; shift >= 0; shift -= 8)
+        write_char(packed, (char)(checksum >> shift));
+}
+
+void column_writer_finish(const struct column_writer *writer, unsigned threads,
+                          struct writer *base64)
+{
+    CLEANUP(writer_free) struct writer whole = {0};
+    for (enum column column = 0; column < COLUMN_COUNT; column++) {
+        write_counted(&whole, column_name(column), strlen(column_name(column)));
+        write_uleb(&whole, writer->rows[column]);
+        write_counted(&whole, writer->data[column].data, writer->data[column].size);
+    }
+    CLEANUP(writer_free) struct writer packed = {0};
+    write_zlib_stream(&packed, written_bytes(&whole), threads);
+    base64_encode(base64, written_bytes(&packed));
+}
+
+void column_writer_free(struct column_writer *writer)
+{
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        writer_free(&writer->data[column]);
+}
+
+struct error *columns_unpack(struct bytes base64, struct writer *unpacked)
+{
+    CLEANUP(writer_free) struct writer packed = {0};
+    if (!base64_decode(&packed, base64))
+        return error_create(ERROR_CORRUPT, "it is not base64");
+    z_stream stream = {.next_in = (const Bytef *)packed.data,
+                       .avail_in = min_u64(packed.size, UINT32_MAX)};
+    if (inflateInit(&stream) != Z_OK)
+        mem_exhausted();
+    int status = Z_OK;
+    while (status == Z_OK && unpacked->size >> 20 < MOST_UNPACKED_MB) {
+        writer_make_room(unpacked, PIECE_SIZE);
+        stream.next_out = (Bytef *)unpacked->data + unpacked->size;
+        stream.avail_out = PIECE_SIZE;
+        status = inflate(&stream, Z_NO_FLUSH);
+        unpacked->size += PIECE_SIZE - stream.avail_out;
+    }
+    inflateEnd(&stream);
+    if (status == Z_OK)
+        return error_create(ERROR_UNSUPPORTED, "it unpacks to more than the limit of %d MiB",
+                            MOST_UNPACKED_MB);
+    if (status != Z_STREAM_END)
+        return error_create(ERROR_CORRUPT, "its compressed data is damaged or cut short");
+    return NULL;
+}
+
+static struct bytes read_counted(struct cursor *cursor)
+{
+    return cursor_bytes(cursor, cursor_uleb(cursor));
+}
+
+struct error *column_reader_open(struct column_reader *reader, struct bytes unpacked)
+{
+    *reader = (struct column_reader){0};
+    for (struct cursor cursor = cursor_over(unpacked, false); cursor_left(&cursor);) {
+        struct bytes name = read_counted(&cursor);
+        uint64_t rows = cursor_uleb(&cursor);
+        struct bytes data = read_counted(&cursor);
+        if (cursor.failed || rows > data.size)
+            return error_create(ERROR_CORRUPT, "a column is cut short");
+        for (enum column column = 0; column < COLUMN_COUNT; column++) {
+            if (name.size == strlen(column_name(column)) &&
+                memcmp(name.data, column_name(column), name.size) == 0) {
+                reader->data[column] = cursor_over(data, false);
+                reader->rows[column] = rows;
+            }
+        }
+    }
+    return NULL;
+}
+
+uint64_t column_next(struct column_reader *reader, enum column column)
+{
+    return reader->rows[column] ? cursor_uleb(&reader->data[column]) : 0;
+}
+
+struct bytes column_next_string(struct column_reader *reader)
+{
+    return read_counted(&reader->data[COLUMN_STRINGS]);
+}
+
+struct error *column_reader_check(const struct column_reader *reader)
+{
+    for (enum column column = 0; column < COLUMN_COUNT; column++)
+        if (reader->data[column].failed)
+            return error_create(ERROR_CORRUPT, "column %s is cut short", column_name(column));
+    return NULL;
+}

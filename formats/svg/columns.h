@@ -1,0 +1,113 @@
+/* The container of the profile inside an SVG: named columns of numbers and one of strings, deflated
+ * and spelled in base64. docs/flame-graphs.md specifies it.
+ *
+ * It is a released format. A column may be added at any time, since readers pass over those that
+ * they do not know and take a missing one as zeros. Any other change needs a new version. */
+#pragma once
+
+#include "base/cursor.h"
+#include "base/error.h"
+#include "base/writer.h"
+
+#define STORED_NAMESPACE "urn:reflame"
+
+enum {
+    STORED_VERSION = 1
+};
+
+/* The first column of each table gives its number of rows. */
+#define COLUMNS(X)                              \
+    X(STRINGS, "strings")                       \
+    X(PROFILE_DECIMALS, "profile.decimals")     \
+    X(PROFILE_NAMING, "profile.naming")         \
+    X(INPUT_NAME, "input.name")                 \
+    X(INPUT_HOST, "input.host")                 \
+    X(INPUT_ARCH, "input.arch")                 \
+    X(INPUT_KERNEL, "input.kernel")             \
+    X(INPUT_COMMAND, "input.command")           \
+    X(INPUT_CALL_GRAPH, "input.call_graph")     \
+    X(INPUT_FIRST_TIME, "input.first_time")     \
+    X(INPUT_LAST_TIME, "input.last_time")       \
+    X(INPUT_LOST_SAMPLES, "input.lost_samples") \
+    X(INPUT_BASELINE, "input.baseline")         \
+    X(EVENT_NAME, "event.name")                 \
+    X(EVENT_UNIT, "event.unit")                 \
+    X(THREAD_INPUT, "thread.input")             \
+    X(THREAD_PID, "thread.pid")                 \
+    X(THREAD_TID, "thread.tid")                 \
+    X(THREAD_NAME, "thread.name")               \
+    X(OBJECT_PATH, "object.path")               \
+    X(OBJECT_BUILD_ID, "object.build_id")       \
+    X(OBJECT_LOAD_BIAS, "object.load_bias")     \
+    X(LOCATION_NAME, "location.name")           \
+    X(LOCATION_ROOT, "location.root")           \
+    X(LOCATION_KIND, "location.kind")           \
+    X(LOCATION_METHOD, "location.method")       \
+    X(LOCATION_CAUSE, "location.cause")         \
+    X(LOCATION_INLINED, "location.inlined")     \
+    X(LOCATION_OBJECT, "location.object")       \
+    X(LOCATION_ADDRESS, "location.address")     \
+    X(LOCATION_OFFSET, "location.offset")       \
+    X(LOCATION_FILE, "location.file")           \
+    X(LOCATION_LINE, "location.line")           \
+    X(NODE_CALLER, "node.caller")               \
+    X(NODE_LOCATION, "node.location")           \
+    X(ENTRY_NODE, "entry.node")                 \
+    X(ENTRY_THREAD, "entry.thread")             \
+    X(ENTRY_EVENT, "entry.event")               \
+    X(ENTRY_FLAGS, "entry.flags")               \
+    X(ENTRY_WEIGHT, "entry.weight")             \
+    X(ENTRY_SAMPLES, "entry.samples")           \
+    X(SAMPLE_ENTRY, "sample.entry")             \
+    X(SAMPLE_TIME, "sample.time")               \
+    X(SAMPLE_WEIGHT, "sample.weight")           \
+    X(SAMPLE_CPU, "sample.cpu")                 \
+    X(VIEWER_NAME, "viewer.name")               \
+    X(VIEWER_PAINT, "viewer.paint")
+
+enum column {
+#define DECLARE(id, name) COLUMN_##id,
+    COLUMNS(DECLARE)
+#undef DECLARE
+    COLUMN_COUNT
+};
+
+/* Zeroed is empty. */
+struct column_writer {
+    struct writer data[COLUMN_COUNT];
+    uint64_t rows[COLUMN_COUNT];
+};
+
+void column_add(struct column_writer *writer, enum column column, uint64_t value);
+void column_add_string(struct column_writer *writer, const char *text, size_t length);
+/* The text is the same for any number of threads. */
+void column_writer_finish(const struct column_writer *writer, unsigned threads,
+                          struct writer *base64);
+void column_writer_free(struct column_writer *writer);
+
+/* Copy it to read the columns twice. A column has at least a byte for each of its rows. */
+struct column_reader {
+    struct cursor data[COLUMN_COUNT];
+    uint64_t rows[COLUMN_COUNT];
+};
+
+/* Undoes base64 and deflate. */
+MUST_USE struct error *columns_unpack(struct bytes base64, struct writer *unpacked);
+/* The bytes must outlive the reader. */
+MUST_USE struct error *column_reader_open(struct column_reader *reader, struct bytes unpacked);
+uint64_t column_next(struct column_reader *reader, enum column column);
+struct bytes column_next_string(struct column_reader *reader);
+/* Fails if a column was read past its end. */
+MUST_USE struct error *column_reader_check(const struct column_reader *reader);
+const char *column_name(enum column column);
+
+/* Differences as small numbers: 0, -1, 1, -2 and so on. They wrap around. */
+static inline uint64_t zigzag_encode(uint64_t difference)
+{
+    return difference << 1 ^ -(difference >> 63);
+}
+
+static inline uint64_t zigzag_decode(uint64_t number)
+{
+    return number >> 1 ^ -(number & 1);
+}

@@ -1,0 +1,42 @@
+/* The numbered lines of a text input, as a stream, and the list of those that could not be read. */
+#pragma once
+
+#include "base/reporter.h"
+#include "formats/text/span.h"
+#include "formats/text/transcoder.h"
+
+enum {
+    LONGEST_LINE = 64 << 20,
+    LISTED_LINES = 8,
+};
+
+struct lines {
+    const struct input *input;
+    struct transcoder transcoder;
+    const struct reporter *reporter;
+    struct writer buffer;
+    size_t next; /* Where the next line starts in the buffer. */
+    bool looking_ahead;
+    uint64_t number; /* Of the line that was last given. */
+    /* Why the lines ended before the input did, or NULL. */
+    struct error *failure;
+    uint64_t skipped;
+    char *complaints[LISTED_LINES];
+};
+
+/* The reader starts out looking ahead: it keeps every line, and ends early rather than keep too
+ * much. lines_rewind() then starts from the first line again, once. */
+struct lines lines_start(struct input *input, const struct reporter *reporter);
+void lines_rewind(struct lines *lines);
+void lines_free(struct lines *lines);
+
+/* The next line, with no byte order mark and no blanks at its end. It lasts until the next call. */
+bool lines_next(struct lines *lines, struct span *line);
+
+/* Notes that the last line is left out. `why` continues "line N ...". */
+void lines_skip(struct lines *lines, struct span line, const char *why);
+/* Warns of the first lines that were left out, and of how many more there were. */
+void lines_report_skipped(const struct lines *lines);
+
+/* The start of the line in quotes, for a message. To be freed. */
+char *line_excerpt(struct span line);

@@ -1,0 +1,155 @@
+#include "formats/text/script_names.h"
+
+#include "formats/names/demangle.h"
+#include "formats/names/parameters.h"
+
+#define KERNEL_HALF 0xffff000000000000
+
+static struct span base_name(struct span path)
+{
+    const char *slash = span_is_empty(path) ? NULL : memrchr(path.start, '/', span_length(path));
+    path.start = slash ? slash + 1 : path.start;
+    span_take_suffix(&path, " (deleted)");
+    return path;
+}
+
+static bool is_kernel_image(struct span name)
+{
+    return span_starts_with(name, "[kernel.") || span_starts_with(name, "[guest.kernel.") ||
+           span_starts_with(name, "vmlinux") || span_equals(name, "[kernel]");
+}
+
+/* Any other name in brackets is a kernel module's. */
+static bool is_user_region(struct span name)
+{
+    static const char *const starts[] = {"[vdso",    "[vsyscall", "[vectors", "[sigpage",
+                                         "[uprobes", "[heap",     "[stack",   "[anon"};
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        if (span_starts_with(name, starts[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_jit(struct span name)
+{
+    return (span_starts_with(name, "perf-") && span_ends_with(name, ".map")) ||
+           (span_starts_with(name, "jitted-") && span_ends_with(name, ".so")) ||
+           (span_starts_with(name, "jit-") && span_ends_with(name, ".dump")) ||
+           span_starts_with(name, "[JIT]");
+}
+
+static bool is_unnamed(struct span symbol)
+{
+    return span_is_empty(symbol) || span_equals(symbol, NAME_UNKNOWN);
+}
+
+enum frame_kind script_frame_kind(const struct script_frame *frame)
+{
+    struct span name = base_name(frame->object);
+    if (span_equals(frame->symbol, NAME_TRUNCATED) || span_equals(frame->symbol, NAME_SKIPPED))
+        return FRAME_GAP;
+    if (span_is_empty(name) && is_unnamed(frame->symbol))
+        return FRAME_UNKNOWN;
+    if (is_jit(name))
+        return FRAME_JIT;
+    if (is_user_region(name))
+        return FRAME_LIBRARY;
+    if (frame->address >= KERNEL_HALF || is_kernel_image(name) || span_starts_with(name, "[") ||
+        span_ends_with(name, ".ko") || span_find(name, ".ko.") ||
+        span_starts_with(name, "bpf_prog_"))
+        return FRAME_KERNEL;
+    return span_ends_with(name, ".so") || span_find(name, ".so.") ? FRAME_LIBRARY : FRAME_PROGRAM;
+}
+
+static void write_object_name(struct writer *out, struct span object)
+{
+    struct span name = base_name(object);
+    if (span_is_empty(name))
+        write_text(out, NAME_UNKNOWN);
+    else if (is_kernel_image(name))
+        write_text(out, "[kernel]");
+    else
+        write_format(out, span_starts_with(name, "[") ? "%.*s" : "[%.*s]", (int)span_length(name),
+                     name.start);
+}
+
+/* "Ljava/io/File;.list(I)V": a class comes first. A map may cut the name anywhere. */
+static bool is_java_method(struct span symbol)
+{
+    const char *at = symbol.start;
+    while (at < symbol.end && !strchr("/;:( ", *at))
+        at++;
+    return span_starts_with(symbol, "L") && at < symbol.end && (*at == '/' || *at == ';');
+}
+
+/* As stackcollapse-perf.pl shortens it, which flamegraph.pl's Java colours rely on. */
+static void write_java_method(struct writer *out, struct span symbol, bool keep_prefix)
+{
+    const char *open = span_find(symbol, "(");
+    symbol.end = open ? open : symbol.end;
+    symbol.start += !keep_prefix && span_find(symbol, "/");
+    write_bytes(out, symbol.start, span_length(symbol));
+}
+
+/* perf may take a Rust name for C++, and print "_$LT$T$GT$::f::h0123456789abcdef". Mangled again,
+ * it is read rightly. */
+static bool write_if_half_demangled(struct writer *out, struct span symbol)
+{
+    size_t ending = strlen("::h0123456789abcdef");
+    if (span_length(symbol) <= ending)
+        return false;
+    struct span hash = {symbol.end - ending, symbol.end};
+    uint64_t number;
+    if (!span_take_prefix(&hash, "::h") || !span_to_hex(hash, &number))
+        return false;
+    CLEANUP(writer_free) struct writer mangled = {0};
+    write_text(&mangled, "_ZN");
+    while (!span_is_empty(symbol)) {
+        const char *colons = span_find(symbol, "::");
+        struct span part = {symbol.start, colons ? colons : symbol.end};
+        write_decimal(&mangled, span_length(part));
+        write_bytes(&mangled, part.start, span_length(part));
+        symbol.start = part.end;
+        span_take_prefix(&symbol, "::");
+    }
+    write_char(&mangled, 'E');
+    return write_if_mangled(out, mangled.data, mangled.size);
+}
+
+static void write_function(struct writer *out, struct span symbol)
+{
+    size_t length = span_length(symbol);
+    if (!write_if_mangled(out, symbol.start, length) && !write_if_half_demangled(out, symbol))
+        write_bytes(out, symbol.start, length_without_parameters(symbol.start, length));
+}
+
+void write_script_name(struct writer *out, const struct script_frame *frame, enum frame_kind kind,
+                       const struct text_options *options)
+{
+    struct span symbol = frame->symbol;
+    const char *at = kind == FRAME_JIT ? NULL : span_find(symbol, "@");
+    struct span suffix = {at && at > symbol.start ? at : symbol.end, symbol.end};
+    if (is_unnamed(symbol))
+        write_object_name(out, frame->object);
+    else if (kind == FRAME_JIT && is_java_method(symbol))
+        write_java_method(out, symbol, options->keep_java_prefix);
+    else
+        write_function(out, (struct span){symbol.start, suffix.start});
+    if (options->symbol_versions || !span_starts_with(suffix, "@@"))
+        write_bytes(out, suffix.start, span_length(suffix));
+}
+
+bool take_jit_inline(struct span *symbol, struct span *inner)
+{
+    for (const char *at = symbol->end; at - symbol->start > 2; at--) {
+        struct span outer = {symbol->start, at};
+        if (at < symbol->end && span_take_suffix(&outer, "->") &&
+            !span_ends_with(outer, "operator") && !is_blank(outer.end[-1]) && *at != '(') {
+            *inner = (struct span){at, symbol->end};
+            *symbol = outer;
+            return true;
+        }
+    }
+    return false;
+}
