@@ -1,0 +1,151 @@
+#include "analyzer/analyzer.h"
+
+#include <string.h>
+
+#include "analyzer/events/waits.h"
+#include "analyzer/pipeline.h"
+#include "analyzer/stitch/stitcher.h"
+#include "analyzer/transfer.h"
+#include "analyzer/unwind/binary.h"
+
+struct analyzer {
+    struct object_store *objects;
+    struct analyzer_options options;
+    struct binary_table binaries;
+};
+
+/* One recording on its way into the profile. */
+struct analysis {
+    const struct analyzer_options *options;
+    struct event_choice choice;
+    struct machine machine;
+    struct collector collector;
+    struct waits waits;
+};
+
+struct analyzer *analyzer_create(struct object_store *objects,
+                                 const struct analyzer_options *options)
+{
+    struct analyzer *analyzer = NEW(struct analyzer);
+    analyzer->objects = objects;
+    analyzer->options = *options;
+    analyzer->options.threads = options->threads ?: parallel_cores();
+    return analyzer;
+}
+
+void analyzer_destroy(struct analyzer *analyzer)
+{
+    if (!analyzer)
+        return;
+    binary_table_free(&analyzer->binaries);
+    free(analyzer);
+}
+
+static void analysis_free(struct analysis *analysis)
+{
+    waits_free(&analysis->waits);
+    collector_free(&analysis->collector);
+    machine_free(&analysis->machine);
+    event_choice_free(&analysis->choice);
+}
+
+static void collect(void *context, const struct sample_facts *facts, const struct trace_view *trace)
+{
+    struct analysis *analysis = context;
+    const struct analysis_observer *observer = analysis->options->observer;
+    if (observer && sample_has_stack(facts))
+        observer->sample(observer->context, facts, trace);
+    if (event_choice_needs_switches(&analysis->choice))
+        waits_add(&analysis->waits, facts, trace);
+    else
+        collector_add(&analysis->collector, facts, trace);
+}
+
+static bool has_stack_dumps(const struct perf_header *header)
+{
+    VECTOR_EACH (event, &header->events)
+        if (perf_event_call_graph(*event) == PERF_CALL_GRAPH_DWARF)
+            return true;
+    return false;
+}
+
+static void unwind_all(struct analysis *analysis, struct perf_reader *reader)
+{
+    const struct analyzer_options *options = analysis->options;
+    struct feeder feeder = {reader, &analysis->machine, &analysis->choice, options->reporter};
+    struct trace_sink sink = {collect, analysis};
+    if (options->no_stitch || !has_stack_dumps(perf_reader_header(reader))) {
+        pipeline_run(&feeder, options->threads, sink);
+    } else {
+        CLEANUP(stitcher_destroy_cleanup) struct stitcher *stitcher = stitcher_create(sink);
+        pipeline_run(&feeder, options->threads, stitcher_sink(stitcher));
+        stitcher_flush(stitcher);
+    }
+    feeder_free(&feeder);
+    waits_end(&analysis->waits);
+}
+
+static string_id intern_command(const struct perf_header *header, struct profile *profile)
+{
+    AUTO_VECTOR VECTOR(char) text = {0};
+    VECTOR_EACH (word, &header->command) {
+        if (text.count)
+            VECTOR_PUSH(&text, ' ');
+        VECTOR_APPEND(&text, *word, strlen(*word));
+    }
+    return text.count ? string_pool_add(&profile->strings, text.items, text.count) : 0;
+}
+
+static void add_input(const struct analysis *analysis, const struct input *input,
+                      const struct perf_reader *reader, struct profile *profile)
+{
+    const struct perf_header *header = perf_reader_header(reader);
+    const struct perf_totals *totals = perf_reader_totals(reader);
+    enum perf_call_graph call_graph = PERF_CALL_GRAPH_NONE;
+    for (size_t i = 0; i < analysis->choice.events.count && !call_graph; i++)
+        if (event_choice_keeps(&analysis->choice, i) || !totals->samples)
+            call_graph = perf_event_call_graph(header->events.items[i]);
+    struct profile_input added = {
+        .name = profile_intern(profile, input_name(input)),
+        .first_time = totals->first_sample_time,
+        .last_time = totals->last_sample_time,
+        .lost_samples = totals->lost,
+        .is_damaged = perf_is_damaged(&totals->damage),
+        .is_exhaustive = event_choice_is_exhaustive(&analysis->choice),
+    };
+    added.host = profile_intern(profile, header->host);
+    added.arch = profile_intern(profile, header->arch);
+    added.kernel = profile_intern(profile, header->kernel_release);
+    added.command = intern_command(header, profile);
+    added.call_graph = profile_intern(profile, perf_call_graph_name(call_graph));
+    VECTOR_PUSH(&profile->inputs, added);
+}
+
+struct error *analyzer_read(struct analyzer *analyzer, struct input *input, struct profile *profile)
+{
+    const struct analyzer_options *options = &analyzer->options;
+    const char *name = input_name(input);
+    CLEANUP(perf_reader_close_cleanup) struct perf_reader *reader = NULL;
+    TRY(perf_reader_open(input, options->reporter, &reader));
+    const struct perf_header *header = perf_reader_header(reader);
+
+    CLEANUP(analysis_free)
+    struct analysis analysis = {
+        .options = options,
+        .choice = {options, header},
+        .machine = {input, header, analyzer->objects, &analyzer->binaries, profile,
+                    options->observer},
+        .collector.sums.keep_samples = profile->keep_samples,
+        .waits.collector = &analysis.collector,
+    };
+    TRY(error_prefix(event_choice_begin(&analysis.choice), "%s", name));
+    unwind_all(&analysis, reader);
+    TRY(error_prefix(event_choice_end(&analysis.choice, name), "%s", name));
+    waits_warn(&analysis.waits, header, options->reporter, name);
+
+    transfer_to_profile(&analysis.collector, &analysis.choice, profile);
+    add_input(&analysis, input, reader, profile);
+    if (options->observer)
+        options->observer->finished(options->observer->context, reader);
+    return NULL;
+}

@@ -1,0 +1,47 @@
+#include "analyzer/code/ppc64_tail.h"
+
+enum {
+    LONGEST = 24,
+    LINK_SAVE = 16,
+    FIRST_SAVED = 14,
+    LFD = 50,
+    STFD = 54,
+    LD = 58,
+    STD = 62,
+};
+
+/* All by way of r0. */
+static const uint32_t load_link = 0xe8010000 | LINK_SAVE, store_link = 0xf8010000 | LINK_SAVE,
+                      mtlr = 0x7c0803a6, blr = 0x4e800020;
+
+bool ppc64_tail_rule(const struct program *program, uint64_t address, struct unwind_rule *rule)
+{
+    const struct elf_image *image = program->image;
+    if (program->arch->isa != ISA_PPC64 || address % 4)
+        return false;
+    *rule = (struct unwind_rule){.cfa = {.kind = VALUE_REGISTER, .base = program->arch->sp_slot},
+                                 .method = METHOD_ANALYZED,
+                                 .return_slot = SLOT_EXTRA};
+    /* While its registers are being saved, the caller has its own return address in r0. */
+    struct value_rule r0 = {0, VALUE_REGISTER, 0};
+    struct cursor code = cursor_over(elf_image_code_at(image, address), image->big_endian);
+    for (unsigned i = 0; i < LONGEST; i++) {
+        uint32_t word = cursor_u32(&code);
+        unsigned opcode = word >> 26, base = field(word, 20, 16);
+        bool is_in_frame = (base == 1 || base == 12) && (int16_t)word < 0 && !(word & 7);
+        if (word == blr) {
+            rule_save(rule, r0);
+            return true;
+        }
+        if (word == load_link)
+            r0 = (struct value_rule){0, VALUE_AT_CFA, .offset = LINK_SAVE};
+        else if (word == mtlr)
+            rule_save(rule, (struct value_rule){SLOT_EXTRA, r0.kind, .offset = r0.offset});
+        else if (is_in_frame && opcode == LD && field(word, 25, 21) >= FIRST_SAVED)
+            rule_save(rule, (struct value_rule){field(word, 25, 21), VALUE_UNDEFINED});
+        else if (word != store_link &&
+                 !(is_in_frame && (opcode == STD || opcode == LFD || opcode == STFD)))
+            return false;
+    }
+    return false;
+}

@@ -1,0 +1,37 @@
+/* What the doctor notes while a recording is analyzed, beyond what the profile holds. It refers to
+ * the analyzer's sites, so it is of no use after the analyzer is destroyed. */
+#pragma once
+
+#include "analyzer/analyzer.h"
+#include "analyzer/doctor/stack_use.h"
+#include "formats/perf/reader.h"
+
+/* Where a runtime address lay in some process. */
+struct sighting {
+    struct binary *binary;
+    uint64_t start, length, offset;
+};
+
+/* Set the first two members and zero the rest. */
+struct examination {
+    uint64_t wanted_sample;  /* Counting from 1; 0 for none. */
+    uint64_t wanted_address; /* 0 for none. */
+
+    struct analysis_observer observer;
+    uint64_t samples;
+    uint16_t choice;
+    struct stack_use stack_use;
+    struct sample_facts sample; /* The wanted one, if there are that many. */
+    struct trace trace;
+    VECTOR(struct sighting) sightings; /* Of the wanted address. */
+
+    /* Of the recording. */
+    VECTOR(const char *) command;
+    const char *kernel_release;
+    struct perf_totals totals;
+    struct arena arena;
+};
+
+/* For the analyzer's options. The examination must stay where it is. */
+const struct analysis_observer *examination_observer(struct examination *examination);
+void examination_free(struct examination *examination);

@@ -1,0 +1,94 @@
+#include "analyzer/doctor/health.h"
+
+/* What a stack holds anywhere, as bits. */
+struct marks {
+    uint32_t causes;
+    uint16_t methods;
+    bool unnamed;
+};
+_Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "marks fit");
+
+static struct marks *mark_stacks(const struct profile *profile)
+{
+    struct marks *marks = NEW_ARRAY(struct marks, stack_tree_size(&profile->stacks));
+    for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
+        const struct location *location = profile_leaf(profile, id);
+        marks[id] = marks[stack_tree_node(&profile->stacks, id).caller];
+        marks[id].causes |= 1U << location->cause;
+        marks[id].methods |= 1U << location->method;
+        marks[id].unnamed |= location->cause && location->kind != FRAME_GAP;
+    }
+    return marks;
+}
+
+bool sample_lacks_call_graph(const struct profile *profile, const struct profile_entry *entry)
+{
+    uint32_t input = profile->threads.items[entry->thread].input;
+    return strcmp(profile_text(profile, profile->inputs.items[input].call_graph), "none") == 0;
+}
+
+static void count_bits(uint32_t bits, uint64_t samples, uint64_t *counts)
+{
+    for (; bits; bits &= bits - 1)
+        counts[__builtin_ctz(bits)] += samples;
+}
+
+struct health health_of(const struct profile *profile)
+{
+    struct health health = {0};
+    AUTO_FREE struct marks *marks = mark_stacks(profile);
+    VECTOR_EACH (entry, &profile->entries) {
+        struct marks found = marks[entry->stack];
+        if (sample_lacks_call_graph(profile, entry))
+            found.causes |= 1U << CAUSE_NO_CALL_GRAPH;
+        if (profile->inputs.items[profile->threads.items[entry->thread].input].is_damaged)
+            found.causes |= 1U << CAUSE_RECORDING_INCOMPLETE;
+        found.causes &= ~(1U << CAUSE_NONE);
+        health.samples += entry->samples;
+        health.affected += found.causes ? entry->samples : 0;
+        health.complete += entry->flags & STACK_COMPLETE ? entry->samples : 0;
+        health.stitched += entry->flags & STACK_STITCHED ? entry->samples : 0;
+        health.named += found.unnamed ? 0 : entry->samples;
+        count_bits(found.causes, entry->samples, health.by_cause);
+        count_bits(found.methods, entry->samples, health.by_method);
+    }
+    VECTOR_EACH (input, &profile->inputs) {
+        health.by_cause[CAUSE_LOST_SAMPLES] =
+            add_saturating(health.by_cause[CAUSE_LOST_SAMPLES], input->lost_samples);
+        health.is_too_few |= health.samples < (input->is_exhaustive ? 1 : ENOUGH_SAMPLES);
+    }
+    if (health.is_too_few)
+        health.affected = health.by_cause[CAUSE_TOO_FEW_SAMPLES] = health.samples;
+    return health;
+}
+
+struct number_text format_share(uint64_t part, uint64_t whole)
+{
+    struct number_text share = format_percent(part, whole);
+    if (part && strcmp(share.text, "0.00%") == 0)
+        return (struct number_text){"<0.01%"};
+    if (part < whole && strcmp(share.text, "100.00%") == 0)
+        return (struct number_text){">99.99%"};
+    return share;
+}
+
+char *health_hint(const struct health *health, const char *arguments)
+{
+    uint64_t lost = health->by_cause[CAUSE_LOST_SAMPLES];
+    uint64_t all = add_saturating(health->samples, lost);
+    if (!health->samples || add_saturating(health->affected, lost) <= all / 20)
+        return NULL;
+    enum cause top = CAUSE_RECORDING_INCOMPLETE;
+    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
+        if (health->by_cause[cause] > health->by_cause[top])
+            top = cause;
+    struct number_text share =
+        format_share(health->by_cause[top], top == CAUSE_LOST_SAMPLES ? all : health->samples);
+    bool is_of_all = top == CAUSE_TOO_FEW_SAMPLES || top == CAUSE_RECORDING_INCOMPLETE ||
+                     top == CAUSE_NO_CALL_GRAPH;
+    AUTO_FREE char *extent = is_of_all && health->by_cause[top] == health->samples
+                                 ? NULL
+                                 : mem_format(", %s of samples", share.text);
+    return mem_format("%s (%s%s); `reflame doctor%s` says what to do", cause_summary(top),
+                      cause_name(top), extent ?: "", arguments);
+}

@@ -1,0 +1,32 @@
+/* What a profile's frames say about its quality. Nothing is guessed here: each bracketed frame
+ * carries the cause that the unwinder or the file search gave it. */
+#pragma once
+
+#include "base/profile.h"
+#include "base/text.h"
+
+enum {
+    /* With fewer, a share of a tenth is known to no better than a third of itself. */
+    ENOUGH_SAMPLES = 100
+};
+
+struct health {
+    uint64_t samples;
+    uint64_t complete, stitched;
+    uint64_t affected; /* Samples that any cause applies to. */
+    bool is_too_few;
+    uint64_t named;                   /* Samples with a name for every frame that is there. */
+    uint64_t by_method[METHOD_COUNT]; /* Samples with a frame that was found so. */
+    uint64_t by_cause[CAUSE_COUNT];   /* Samples with a bracketed frame, or from such an input. */
+};
+
+struct health health_of(const struct profile *profile);
+
+bool sample_lacks_call_graph(const struct profile *profile, const struct profile_entry *entry);
+
+/* A percentage that is neither 0.00% nor 100.00% unless it is exactly that. */
+struct number_text format_share(uint64_t part, uint64_t whole);
+
+/* If more than one sample in twenty is affected: a line that names the top cause, and the doctor
+ * with these arguments. The caller frees it. */
+char *health_hint(const struct health *health, const char *arguments);

@@ -1,0 +1,109 @@
+#include "analyzer/objects/elf_search.h"
+
+static void release_image(void *image)
+{
+    elf_image_destroy(image);
+}
+
+static struct error *open_image(const struct elf_search *search, const struct candidate *candidate,
+                                struct elf_image **image)
+{
+    struct bytes bytes = candidate->bytes;
+    if (candidate->fd >= 0) {
+        if (!search->may_be_compressed || !file_is_compressed(candidate->fd))
+            return elf_image_open(candidate->fd, image);
+        TRY(uncompressed_files_get(&search->search.state->origin->store->uncompressed,
+                                   candidate->fd, &candidate->status, &bytes));
+    }
+    return elf_image_from_memory(bytes, image);
+}
+
+static bool has_other_id(struct elf_search *search, const char *place,
+                         const struct elf_image *image)
+{
+    if (!search->id.size || build_id_equal(&search->id, &image->build_id))
+        return false;
+    char found[BUILD_ID_TEXT], wanted[BUILD_ID_TEXT];
+    search_reject(&search->search, place, SEARCH_OTHER_BUILD, &image->build_id,
+                  "its build id is %s, not %s",
+                  image->build_id.size ? build_id_format(&image->build_id, found) : "missing",
+                  build_id_format(&search->id, wanted));
+    return true;
+}
+
+static void examine_elf(struct search *base, const struct candidate *candidate)
+{
+    struct elf_search *search = (struct elf_search *)base;
+    struct object_state *state = base->state;
+    CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
+    struct error *error = open_image(search, candidate, &image);
+    if (error) {
+        search_fail(base, candidate->place, error);
+        return;
+    }
+    if (has_other_id(search, candidate->place, image))
+        return;
+    struct verdict verdict =
+        search->judge ? search->judge(search, candidate, image) : (struct verdict){0};
+    if (verdict.outcome != SEARCH_USED) {
+        search_reject(base, candidate->place, verdict.outcome, &image->build_id, "%s",
+                      verdict.reason);
+        return;
+    }
+    search_accept(base, candidate, &image->build_id, image->file);
+    search->found = (struct found_elf){image, object_keep_text(state, candidate->place),
+                                       object_keep_text(state, candidate->root),
+                                       object_keep_text(state, candidate->path)};
+    object_possess(state, release_image, TAKE(image));
+    base->over = !verdict.look_further;
+}
+
+struct elf_search elf_search_begin(struct object_state *state, enum search_goal goal,
+                                   const char *member, struct build_id id)
+{
+    return (struct elf_search){{state, goal, member, examine_elf}, id};
+}
+
+static struct bytes wanted_id(const struct elf_search *search)
+{
+    return search->full_id.size ? search->full_id : build_id_unpadded(&search->id);
+}
+
+static void search_symbol_dirs_by_id(struct elf_search *search)
+{
+    struct symbol_dirs *dirs = &search->search.state->origin->store->symbol_dirs;
+    struct listed_files files = symbol_dirs_with_id(dirs, &search->id);
+    for (size_t i = 0; i < files.count; i++)
+        search_in(&search->search, NULL, "%s", files.items[i].path);
+    for (size_t i = 0; i < dirs->count && !files.count; i++)
+        search_reject(&search->search, dirs->folders[i], SEARCH_ABSENT, NULL,
+                      "no file under it has the build id");
+}
+
+void elf_search_by_id(struct elf_search *search, const char *entry)
+{
+    if (!search->id.size || search->search.over)
+        return;
+    search_symbol_dirs_by_id(search);
+    AUTO_FREE char *path = build_id_path(wanted_id(search));
+    search_recorded(&search->search, true, "/usr/lib/debug/.build-id/%s%s", path,
+                    search->search.goal == GOAL_BINARY ? "" : ".debug");
+    search_perf_caches(&search->search, &search->id, entry);
+}
+
+void elf_search_debuginfod(struct elf_search *search, enum debuginfod_kind kind)
+{
+    struct object_state *state = search->search.state;
+    struct debuginfod *debuginfod = state->origin->store->debuginfod;
+    if (!search->id.size || search->search.over || !debuginfod)
+        return;
+    AUTO_FREE char *path = NULL;
+    struct error *error =
+        debuginfod_fetch(debuginfod, kind, wanted_id(search), state->object.name, &path);
+    if (error) {
+        AUTO_FREE char *place = mem_format("debuginfod (%s)", options_of(state)->debuginfod_urls);
+        search_fail(&search->search, place, error);
+    } else {
+        search_in(&search->search, NULL, "%s", path);
+    }
+}

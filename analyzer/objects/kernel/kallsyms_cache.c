@@ -1,0 +1,155 @@
+#include "analyzer/objects/kernel/kallsyms_cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "formats/decompress.h"
+#include "formats/text/transcoder.h"
+
+enum {
+    PIECE_SIZE = 64 << 10,
+    MOST_BAD_LINES = 1 << 16,
+    MOST_BYTES_KEPT = 256 << 20,
+};
+
+struct cached_list {
+    struct file_identity file;
+    const uint8_t *memory; /* For a candidate that is no file. */
+    struct kallsyms symbols;
+    struct writer text;
+    struct error *failure;
+};
+
+struct kallsyms_cache {
+    pthread_mutex_t lock;
+    VECTOR(struct cached_list *) lists;
+};
+
+struct kallsyms_cache *kallsyms_cache_create(void)
+{
+    struct kallsyms_cache *cache = NEW(struct kallsyms_cache);
+    pthread_mutex_init(&cache->lock, NULL);
+    return cache;
+}
+
+void kallsyms_cache_destroy(struct kallsyms_cache *cache)
+{
+    VECTOR_EACH (list, &cache->lists) {
+        kallsyms_free(&(*list)->symbols);
+        writer_free(&(*list)->text);
+        error_destroy((*list)->failure);
+        free(*list);
+    }
+    VECTOR_FREE(&cache->lists);
+    pthread_mutex_destroy(&cache->lock);
+    free(cache);
+}
+
+static struct error *not_a_list(void)
+{
+    return error_create(ERROR_CORRUPT, "it is not text in the form of /proc/kallsyms");
+}
+
+static bool is_plain_text(struct bytes start)
+{
+    return !codec_detect(start) && !memchr(start.data, '\0', start.size) &&
+           memchr(start.data, '\n', start.size);
+}
+
+/* A plain file is read as it comes. Anything else is only collected in list->text. */
+static struct error *read_file(struct cached_list *list, const struct candidate *file)
+{
+    CLEANUP(file_close) int opened = file->fd < 0 ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
+    int fd = file->fd < 0 ? opened : file->fd;
+    if (fd < 0)
+        return error_from_errno(errno, "cannot open it");
+    AUTO_FREE uint8_t *piece = mem_resize(NULL, PIECE_SIZE, 1);
+    for (ssize_t size; (size = read(fd, piece, PIECE_SIZE));) {
+        if (size < 0 && errno == EINTR)
+            continue;
+        if (size < 0)
+            return error_from_errno(errno, "cannot read it");
+        struct bytes bytes = {piece, size};
+        if (list->symbols.lines ||
+            (!list->text.size && S_ISREG(file->status.st_mode) && is_plain_text(bytes)))
+            kallsyms_add_text(&list->symbols, bytes);
+        else
+            write_bytes(&list->text, piece, size);
+        if (list->symbols.bad_lines > MOST_BAD_LINES || list->text.size > MOST_BYTES_KEPT)
+            return not_a_list();
+    }
+    return NULL;
+}
+
+/* The bytes may be compressed, or saved as another system saves text. */
+static struct error *read_memory(struct kallsyms *symbols, struct bytes bytes)
+{
+    CLEANUP(input_close_cleanup) struct input *input = NULL;
+    TRY(input_from_memory("cannot read it", bytes, &input));
+    CLEANUP(writer_free) struct writer text = {0};
+    for (struct transcoder transcoder = transcoder_start(input); !transcoder.at_end;
+         text.size = 0) {
+        TRY(transcoder_read(&transcoder, &text));
+        kallsyms_add_text(symbols, (struct bytes){(const uint8_t *)text.data, text.size});
+        if (symbols->bad_lines > MOST_BAD_LINES)
+            return not_a_list();
+    }
+    return NULL;
+}
+
+static struct bytes bytes_in_memory(const struct cached_list *list, const struct candidate *file)
+{
+    return !file->path ? file->bytes
+                       : (struct bytes){(const uint8_t *)list->text.data, list->text.size};
+}
+
+static struct error *read_list(struct cached_list *list, const struct candidate *file,
+                               const struct reporter *reporter)
+{
+    struct kallsyms *symbols = &list->symbols;
+    if (file->path)
+        TRY(read_file(list, file));
+    if (!symbols->lines)
+        TRY(read_memory(symbols, bytes_in_memory(list, file)));
+    kallsyms_finish(symbols);
+    if (!symbols->functions && symbols->hidden)
+        return error_create(ERROR_UNSUPPORTED, "its addresses are all zero: it was read without "
+                                               "the right to see them (kernel.kptr_restrict)");
+    if (!symbols->functions)
+        return error_create(ERROR_CORRUPT, "it lists no functions in the form of /proc/kallsyms");
+    if (symbols->bad_lines)
+        report(reporter, REPORT_WARNING,
+               "%s: line %zu cannot be read; %zu such lines were left out", file->place,
+               symbols->first_bad_line, symbols->bad_lines);
+    return NULL;
+}
+
+static struct cached_list *find_list(const struct kallsyms_cache *cache,
+                                     const struct candidate *file)
+{
+    VECTOR_EACH (list, &cache->lists)
+        if (!file->path ? file->bytes.size && (*list)->memory == file->bytes.data
+                        : file_identity_equal((*list)->file, file_identity_of(&file->status)))
+            return *list;
+    return NULL;
+}
+
+struct error *kallsyms_cache_read(struct kallsyms_cache *cache, const struct candidate *file,
+                                  const struct reporter *reporter, const struct kallsyms **symbols,
+                                  struct bytes *text)
+{
+    SCOPED_LOCK(&cache->lock);
+    struct cached_list *list = find_list(cache, file);
+    if (!list) {
+        list = NEW(struct cached_list);
+        *list = (struct cached_list){file_identity_of(&file->status), file->bytes.data};
+        list->failure = read_list(list, file, reporter);
+        VECTOR_PUSH(&cache->lists, list);
+    }
+    if (list->failure)
+        return error_create(list->failure->kind, "%s", list->failure->message);
+    *symbols = &list->symbols;
+    *text = bytes_in_memory(list, file);
+    return NULL;
+}

@@ -1,0 +1,83 @@
+#include "analyzer/objects/pack/packed.h"
+
+#include <ctype.h>
+#include <zlib.h>
+
+#include "formats/archive/contents.h"
+
+enum {
+    LONGEST_NAME = 40
+};
+
+/* A name that is safe to unpack with tar, to tell people what a folder holds. */
+static void write_plain_name(struct writer *out, const char *name)
+{
+    for (size_t i = 0; name[i] && i < LONGEST_NAME; i++) {
+        bool is_plain = isascii(name[i]) && (isalnum(name[i]) || (i && strchr("+-.", name[i])));
+        write_bytes(out, is_plain ? &name[i] : "_", 1);
+    }
+}
+
+char *packed_folder(const struct object *object, const struct recorded_mapping *mapping,
+                    bool by_build_id)
+{
+    if (object->kind == OBJECT_KERNEL)
+        return mem_strdup("kernel/");
+    if (object->kind == OBJECT_JIT)
+        return mem_format("jit/%u/", mapping->pid);
+    CLEANUP(writer_free) struct writer folder = {0};
+    write_text(&folder, "objects/");
+    write_plain_name(&folder, object->name);
+    write_format(&folder, "-%08lx-",
+                 crc32_z(0, (const uint8_t *)object->path, strlen(object->path)));
+    char id[BUILD_ID_TEXT];
+    if (by_build_id && object->build_id.size)
+        write_text(&folder, build_id_format(&object->build_id, id));
+    else
+        write_format(&folder, "%u.%u.%" PRIu64 ".%" PRIu64, mapping->device_major,
+                     mapping->device_minor, mapping->inode, mapping->inode_generation);
+    if (object->kind == OBJECT_VDSO && mapping->start <= UINT32_MAX)
+        write_text(&folder, "-32");
+    return mem_format("%s/", writer_text(&folder));
+}
+
+bool packed_doubts_id(const struct archive_contents *archive, const struct object *object,
+                      const struct recorded_mapping *mapping)
+{
+    AUTO_FREE char *folder = packed_folder(object, mapping, false);
+    AUTO_FREE char *name = mem_format("%s" MEMBER_DOUBTED, folder);
+    return archive_find(archive, name);
+}
+
+uint64_t packed_fingerprint(const struct archive_contents *archive, const struct object *object,
+                            const struct recorded_mapping *mapping)
+{
+    AUTO_FREE char *folder = packed_folder(object, mapping, true);
+    struct archive_members members = archive_with_prefix(archive, folder);
+    uint64_t hash = 1;
+    for (size_t i = 0; i < members.count; i++) {
+        const struct archive_member *member = &members.items[i];
+        hash = hash_combine(hash, hash_bytes(member->name, strlen(member->name)));
+        hash = hash_combine(hash_combine(hash, member->bytes.size), member->checksum);
+    }
+    return hash;
+}
+
+bool packed_file(const struct object_state *state, const char *member, char **place,
+                 struct bytes *bytes)
+{
+    const struct archive_contents *archive = state->origin->archive;
+    AUTO_FREE char *folder = packed_folder(&state->object, &state->mapping, !state->id_is_doubted);
+    AUTO_FREE char *name = mem_format("%s%s", folder, member);
+    const struct archive_member *found = archive_find(archive, name);
+    *place = mem_format("%s(%s)", archive_name(archive), name);
+    *bytes = found ? found->bytes : (struct bytes){0};
+    return found;
+}
+
+bool packed_has(const struct object_state *state, const char *member)
+{
+    AUTO_FREE char *place = NULL;
+    struct bytes bytes;
+    return state->origin->archive && packed_file(state, member, &place, &bytes);
+}

@@ -1,0 +1,46 @@
+/* Where an object's files lie in an archive that `reflame pack` wrote. docs/pack.md has the layout.
+ * Released archives depend on every name here. */
+#pragma once
+
+#include <inttypes.h>
+
+#include "analyzer/objects/state.h"
+
+enum {
+    PACK_VERSION = 1
+};
+
+#define PACK_LABEL "reflame-pack" /* The first member. */
+#define PACK_LABEL_START "reflame pack "
+#define PACK_RECORDING "perf.data"
+#define PACK_DIRECTORY_HEAD "perf.data/data"
+#define PACK_PART_FORMAT "perf.data/data.%zu"
+
+#define MEMBER_BINARY "binary"
+#define MEMBER_DEBUG "debug"
+#define MEMBER_SHARED "dwz"
+#define MEMBER_PACKAGE "dwp"
+#define MEMBER_SPLIT_FORMAT "%016" PRIx64 ".dwo"
+#define MEMBER_KALLSYMS "kallsyms"
+#define MEMBER_OLD_KALLSYMS "kallsyms-of-any-boot"
+#define MEMBER_JIT_MAP "perf.map"
+#define MEMBER_JIT_DUMP "jit.dump"
+#define MEMBER_DOUBTED "build-id-is-wrong" /* Empty. */
+
+/* The folder for an object's files, ending in a slash, to be freed. Without `by_build_id`, the
+ * object is told from others by its inode. */
+char *packed_folder(const struct object *object, const struct recorded_mapping *mapping,
+                    bool by_build_id);
+
+/* Whether the archive says that the mapping's build id is another file's. */
+bool packed_doubts_id(const struct archive_contents *archive, const struct object *object,
+                      const struct recorded_mapping *mapping);
+/* A number that is equal for two archives if they hold the same files for an object's build id. */
+uint64_t packed_fingerprint(const struct archive_contents *archive, const struct object *object,
+                            const struct recorded_mapping *mapping);
+
+/* False if the object is not from an archive. */
+bool packed_has(const struct object_state *state, const char *member);
+/* The place, for messages, is set even if the file is not there. It is to be freed. */
+bool packed_file(const struct object_state *state, const char *member, char **place,
+                 struct bytes *bytes);

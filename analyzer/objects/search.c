@@ -1,0 +1,243 @@
+#include "analyzer/objects/search.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "analyzer/objects/pack/packed.h"
+#include "base/writer.h"
+
+static const char *const goal_names[GOAL_COUNT] = {
+    [GOAL_BINARY] = "binary",         [GOAL_DEBUG_FILE] = "debug file",
+    [GOAL_ALT_DWARF] = "dwz file",    [GOAL_SPLIT_DWARF] = "split DWARF",
+    [GOAL_KALLSYMS] = "symbol list",  [GOAL_JIT_MAP] = "JIT map",
+    [GOAL_JIT_DUMP] = "jitdump file",
+};
+
+static void log_step(struct search *search, struct logged_step entry, const struct build_id *id)
+{
+    struct object_state *state = search->state;
+    entry.is_guess = search->is_guessing;
+    entry.step.goal = search->goal;
+    entry.step.place = object_keep_text(state, entry.step.place);
+    entry.step.reason = object_keep_text(state, entry.step.reason);
+    entry.step.build_id = id ? *id : (struct build_id){0};
+    report(options_of(state)->reporter, REPORT_DETAIL, "%s: %s at %s: %s", state->object.name,
+           goal_names[search->goal], entry.step.place,
+           *entry.step.reason ? entry.step.reason : "found");
+    SCOPED_LOCK(&state->lock);
+    if (!search->step_count++)
+        search->first_step = state->log.count;
+    VECTOR_PUSH(&state->log, entry);
+}
+
+/* This search's latest step that matches, or NULL. Hold the object's lock. */
+static struct logged_step *find_step(const struct search *search, const char *place, bool used)
+{
+    for (size_t i = search->state->log.count; search->step_count && i > search->first_step; i--) {
+        struct logged_step *entry = &search->state->log.items[i - 1];
+        if (entry->step.goal == search->goal &&
+            (used ? entry->step.outcome == SEARCH_USED : strcmp(entry->step.place, place) == 0))
+            return entry;
+    }
+    return NULL;
+}
+
+static bool was_tried(const struct search *search, const char *place)
+{
+    SCOPED_LOCK(&search->state->lock);
+    return find_step(search, place, false);
+}
+
+void search_reject(struct search *search, const char *place, enum search_outcome outcome,
+                   const struct build_id *id, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = mem_vformat(format, arguments);
+    va_end(arguments);
+    log_step(search, (struct logged_step){{.outcome = outcome, place, reason}}, id);
+}
+
+void search_fail(struct search *search, const char *place, struct error *error)
+{
+    enum search_outcome outcome = error->kind == ERROR_NOT_FOUND ? SEARCH_ABSENT : SEARCH_UNUSABLE;
+    search_reject(search, place, outcome, NULL, "%s", error->message);
+    error_destroy(error);
+}
+
+static void withdraw_accepted(struct search *search)
+{
+    SCOPED_LOCK(&search->state->lock);
+    struct logged_step *earlier = find_step(search, NULL, true);
+    if (earlier) {
+        earlier->step.outcome = SEARCH_UNUSABLE;
+        earlier->step.reason = "a file that was found later has more in it";
+    }
+}
+
+void search_accept(struct search *search, const struct candidate *candidate,
+                   const struct build_id *id, struct bytes bytes)
+{
+    withdraw_accepted(search);
+    struct logged_step entry = {{.outcome = SEARCH_USED, candidate->place, ""},
+                                object_keep_text(search->state, search->member),
+                                bytes,
+                                object_keep_text(search->state, candidate->path)};
+    log_step(search, entry, id);
+}
+
+static struct error *examine_file(struct search *search, const char *root, const char *path,
+                                  const char *place)
+{
+    AUTO_FREE char *resolved = NULL;
+    if (root)
+        TRY(path_resolve_in_root(root, path, &resolved));
+    struct candidate candidate = {place, root, root ? resolved : path};
+    TRY(file_open_regular(candidate.path, &candidate.fd, &candidate.status));
+    search->examine(search, &candidate);
+    close(candidate.fd);
+    return NULL;
+}
+
+void search_in(struct search *search, const char *root, const char *format, ...)
+{
+    if (search->over)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *path = mem_vformat(format, arguments);
+    va_end(arguments);
+    AUTO_FREE char *place =
+        mem_format("%s%s%s", root ? root : "", root && *path != '/' ? "/" : "", path);
+    struct error *error = was_tried(search, place) ? NULL : examine_file(search, root, path, place);
+    if (error)
+        search_fail(search, place, error);
+}
+
+void search_recorded(struct search *search, bool is_checked, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *path = mem_vformat(format, arguments);
+    va_end(arguments);
+    const char *sysroot = options_of(search->state)->sysroot;
+    if (sysroot)
+        search_in(search, sysroot, "%s", path);
+    search->is_guessing = sysroot;
+    if ((!sysroot || is_checked) && !search->state->origin->archive)
+        search_in(search, NULL, "%s", path);
+    search->is_guessing = false;
+}
+
+void search_memory(struct search *search, const char *place, struct bytes bytes)
+{
+    if (!search->over)
+        search->examine(search, &(struct candidate){place, .fd = -1, .bytes = bytes});
+}
+
+void search_archive(struct search *search)
+{
+    if (!search->state->origin->archive || search->over)
+        return;
+    struct candidate candidate = {.fd = -1, .is_packed = true};
+    AUTO_FREE char *place = NULL;
+    bool found = packed_file(search->state, search->member, &place, &candidate.bytes);
+    candidate.place = place;
+    if (found)
+        search->examine(search, &candidate);
+    else
+        search_reject(search, place, SEARCH_ABSENT, NULL,
+                      "it was not found when the archive was made");
+}
+
+void search_symbol_dirs(struct search *search, const char *name)
+{
+    struct symbol_dirs *dirs = &search->state->origin->store->symbol_dirs;
+    if (search->over)
+        return;
+    struct listed_files files = symbol_dirs_named(dirs, name);
+    for (size_t i = 0; i < files.count; i++)
+        search_in(search, NULL, "%s", files.items[i].path);
+    for (size_t i = 0; i < dirs->count && !files.count; i++)
+        search_reject(search, dirs->folders[i], SEARCH_ABSENT, NULL, "no file under it is named %s",
+                      name);
+}
+
+void search_beside_recording(struct search *search, const char *name)
+{
+    const char *recording = search->state->origin->facts.path;
+    if (!recording)
+        return;
+    AUTO_FREE char *folder = path_directory(recording);
+    search_in(search, NULL, "%s/%s", folder, name);
+}
+
+void search_live_root(struct search *search, const char *path)
+{
+    const struct object_state *state = search->state;
+    AUTO_FREE char *root = mem_format("/proc/%u/root", state->mapping.pid);
+    if (!search->over && state->origin->relation != HOST_OTHER &&
+        (access(root, F_OK) == 0 || errno != ENOENT))
+        search_in(search, root, "%s", path);
+}
+
+static void search_perf_cache(struct search *search, const char *cache, struct bytes id,
+                              const char *entry)
+{
+    AUTO_FREE char *name = build_id_path(id);
+    AUTO_FREE char *path = mem_format("%s/.build-id/%s", cache, name);
+    struct stat status;
+    /* Before 4.8, perf linked an id to the file itself and not to a folder. */
+    bool is_file = !search->over && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    search_in(search, NULL, "%s%s%s", path, is_file ? "" : "/", is_file ? "" : entry);
+}
+
+void search_perf_caches(struct search *search, const struct build_id *id, const char *entry)
+{
+    const struct object_store_options *options = options_of(search->state);
+    for (size_t i = 0; i <= options->symbol_dir_count && id->size && !search->over; i++) {
+        bool is_own = i == options->symbol_dir_count;
+        const char *cache = is_own ? options->build_id_cache : options->symbol_dirs[i];
+        AUTO_FREE char *index = cache ? mem_format("%s/.build-id", cache) : NULL;
+        if (!cache || (is_own ? !!search->state->origin->archive : access(index, F_OK) != 0))
+            continue;
+        search_perf_cache(search, cache, (struct bytes){id->bytes, id->size}, entry);
+        search_perf_cache(search, cache, build_id_unpadded(id), entry);
+    }
+}
+
+static void release_mapped_file(void *file)
+{
+    file_unmap(file);
+    free(file);
+}
+
+struct error *search_map(struct search *search, const struct candidate *candidate,
+                         struct bytes *bytes)
+{
+    *bytes = candidate->bytes;
+    if (candidate->fd < 0)
+        return NULL;
+    struct mapped_file *file = NEW(struct mapped_file);
+    object_possess(search->state, release_mapped_file, file);
+    TRY(file_map(candidate->fd, candidate->status.st_size, file));
+    *bytes = file->bytes;
+    return NULL;
+}
+
+char *build_id_path(struct bytes id)
+{
+    CLEANUP(writer_free) struct writer path = {0};
+    for (size_t i = 0; i < id.size; i++)
+        write_format(&path, "%02x%s", id.data[i], i ? "" : "/");
+    return mem_strdup(writer_text(&path));
+}
+
+struct bytes build_id_unpadded(const struct build_id *id)
+{
+    static const uint8_t zeros[BUILD_ID_MAX];
+    for (size_t size = 8; size < id->size; size += 8)
+        if (id->size == BUILD_ID_MAX && memcmp(id->bytes + size, zeros, id->size - size) == 0)
+            return (struct bytes){id->bytes, size};
+    return (struct bytes){id->bytes, id->size};
+}

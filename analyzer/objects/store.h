@@ -1,0 +1,86 @@
+/* The objects of a run: everything that recordings show code in, and the search for their files.
+ *
+ * The functions here do no I/O and belong to the one thread that reads records, unless they say
+ * otherwise. An object's files are looked for when they are first wanted: see object.h. */
+#pragma once
+
+#include <time.h>
+
+#include "analyzer/arch/arch.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/reporter.h"
+
+struct archive_contents;
+struct object;
+struct object_store;
+
+/* NULL means none. The strings must outlive the store. */
+struct object_store_options {
+    const char *sysroot;
+    const char *const *symbol_dirs;
+    size_t symbol_dir_count;
+    const char *kallsyms, *vmlinux;
+    const char *build_id_cache; /* perf's: $PERF_BUILDID_DIR, or else $HOME/.debug. */
+    /* $DEBUGINFOD_URLS. The client library reads that variable itself, with its timeout and cache
+     * settings, so this only turns it on and names the servers in messages. */
+    const char *debuginfod_urls;
+    const struct reporter *reporter;
+};
+
+/* Fails if a file or folder that the options name is not there. */
+MUST_USE struct error *object_store_create(const struct object_store_options *options,
+                                           struct object_store **store);
+/* Accepts NULL. */
+void object_store_destroy(struct object_store *store);
+DEFINE_CLEANUP(struct object_store *, object_store_destroy)
+
+/* Objects in the order in which they were first mapped. An object's `index` is its place here. */
+size_t object_store_count(const struct object_store *store);
+struct object *object_store_get(const struct object_store *store, size_t index);
+
+/* An object for a file that the user names: any ELF file, perhaps compressed. It is read at once,
+ * and its debug file is looked for as usual. An error starts with the path. */
+MUST_USE struct error *object_store_open_file(struct object_store *store, const char *path,
+                                              struct object **object);
+
+/* Where and when a recording was made. Zero means not known. */
+struct origin_facts {
+    const char *path; /* Of the recording. NULL for stdin. */
+    const char *host_name, *kernel_release;
+    const struct arch *arch; /* The kernel's. */
+    struct build_id kernel_build_id;
+    /* No sample is later than this: the recording's modification time. Zero for a pipe. */
+    struct timespec written;
+    bool monotonic_clock; /* Sample times are CLOCK_MONOTONIC, as those in jitdump files are. */
+};
+
+/* One for each recording. It copies the facts, and lasts as long as the store. */
+struct origin *object_store_add_origin(struct object_store *store,
+                                       const struct origin_facts *facts);
+
+/* The origins added from now on take their files from this archive, and what it lacks only from
+ * places that the user named; or with NULL from the usual places again. The store takes over the
+ * archive. */
+void object_store_use_archive(struct object_store *store, struct archive_contents *archive);
+
+/* An executable mapping as it was recorded. Zero means not known. */
+struct recorded_mapping {
+    const char *path; /* With is_symbol, the symbol's name. */
+    struct build_id build_id;
+    uint32_t device_major, device_minor;
+    uint64_t inode, inode_generation;
+    uint32_t pid;
+    uint64_t start, length, offset;
+    uint64_t time; /* Of the record. */
+    bool is_kernel;
+    bool is_symbol; /* From a KSYMBOL record. */
+};
+
+/* The object that a mapping shows. Give it every executable mapping, in order, sampled or not: one
+ * may tell about another, as a jitdump file's does. It is one hash lookup. */
+struct object *origin_intern(struct origin *origin, const struct recorded_mapping *mapping);
+
+/* The object for kernel addresses that lie in no mapping. It is the one that the kernel's own
+ * mapping gave, if there was one. */
+struct object *origin_kernel(struct origin *origin);

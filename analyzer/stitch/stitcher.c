@@ -1,0 +1,164 @@
+#include "analyzer/stitch/stitcher.h"
+
+#include "analyzer/stitch/continuation.h"
+
+/* How far it looks ahead: whichever of the two is reached first. */
+enum {
+    HELD_SAMPLES = 2048,
+    HELD_FRAMES = 16384,
+    /* While no sample waits for later ones, less of the ring is used, and stays in the cache. */
+    IDLE_FRAMES = 3072,
+};
+
+/* Learning is most of its cost. So it learns all samples only at the start and near one that is
+ * cut, and otherwise a few, for the frames that last. */
+enum {
+    LEARNED_AT_START = 2048,
+    LEARNED_AROUND_CUT = 64,
+    LEARNING_INTERVAL = 8,
+};
+
+struct held {
+    struct sample_facts facts;
+    struct trace_outcome outcome;
+    uint32_t first, count;
+    bool waits;
+};
+
+/* Two rings. A trace's frames lie side by side, so the end of `frames` may go unused. */
+struct stitcher {
+    struct trace_sink next;
+    struct links *links;
+    struct bridger *bridger;
+    struct trace joined;
+    size_t oldest, held_count, next_frame;
+    size_t waiting;   /* How many of the held ones are cut. */
+    size_t unlearned; /* How many of the newest that are held. */
+    uint64_t taken, passed, learn_until;
+    struct held held[HELD_SAMPLES];
+    struct trace_frame frames[HELD_FRAMES];
+};
+
+struct stitcher *stitcher_create(struct trace_sink next)
+{
+    struct stitcher *stitcher = NEW(struct stitcher);
+    stitcher->next = next;
+    stitcher->learn_until = LEARNED_AT_START;
+    stitcher->links = links_create();
+    stitcher->bridger = bridger_create(stitcher->links);
+    return stitcher;
+}
+
+void stitcher_destroy(struct stitcher *stitcher)
+{
+    bridger_destroy(stitcher->bridger);
+    links_destroy(stitcher->links);
+    trace_free(&stitcher->joined);
+    free(stitcher);
+}
+
+static void pass_on(struct stitcher *stitcher, const struct sample_facts *facts,
+                    const struct trace_view *trace)
+{
+    struct trace *joined = &stitcher->joined;
+    struct trace_view view = *trace;
+    if (can_continue(trace) &&
+        continue_trace(stitcher->links, stitcher->bridger, facts, trace, joined))
+        view = (struct trace_view){joined->frames.items, joined->frames.count, joined->outcome};
+    stitcher->next.take(stitcher->next.context, facts, &view);
+}
+
+static const struct held *held_at(const struct stitcher *stitcher, size_t age)
+{
+    return &stitcher->held[(stitcher->oldest + age) % HELD_SAMPLES];
+}
+
+static struct trace_view view_of(const struct stitcher *stitcher, const struct held *held)
+{
+    return (struct trace_view){stitcher->frames + held->first, held->count, held->outcome};
+}
+
+static void learn_next(struct stitcher *stitcher, bool is_near_cut)
+{
+    const struct held *held = held_at(stitcher, stitcher->held_count - stitcher->unlearned--);
+    struct trace_view trace = view_of(stitcher, held);
+    if (is_near_cut || ++stitcher->passed % LEARNING_INTERVAL == 0)
+        links_learn(stitcher->links, &held->facts, &trace);
+}
+
+static void learn_held(struct stitcher *stitcher)
+{
+    while (stitcher->unlearned)
+        learn_next(stitcher, stitcher->unlearned <= LEARNED_AROUND_CUT);
+}
+
+static void pass_on_oldest(struct stitcher *stitcher)
+{
+    const struct held *held = held_at(stitcher, 0);
+    struct trace_view trace = view_of(stitcher, held);
+    if (stitcher->unlearned == stitcher->held_count)
+        learn_next(stitcher, false);
+    stitcher->waiting -= held->waits;
+    pass_on(stitcher, &held->facts, &trace);
+    stitcher->oldest = (stitcher->oldest + 1) % HELD_SAMPLES;
+    stitcher->held_count--;
+}
+
+void stitcher_flush(struct stitcher *stitcher)
+{
+    while (stitcher->held_count)
+        pass_on_oldest(stitcher);
+}
+
+/* Passes on the oldest samples while they start between these frames. */
+static void clear_frames(struct stitcher *stitcher, size_t first, size_t end)
+{
+    while (stitcher->held_count && stitcher->held[stitcher->oldest].first >= first &&
+           stitcher->held[stitcher->oldest].first < end)
+        pass_on_oldest(stitcher);
+}
+
+static void take(void *context, const struct sample_facts *facts, const struct trace_view *trace)
+{
+    struct stitcher *stitcher = context;
+    stitcher->taken++;
+    bool waits = can_continue(trace);
+    if (waits) {
+        stitcher->learn_until =
+            max_u64(stitcher->learn_until, stitcher->taken + LEARNED_AROUND_CUT);
+        struct known_frame last = known_frame_of(trace, trace->count - 1);
+        if (frame_is_large(facts, &last, trace->frames[trace->count - 1].sp))
+            bridger_expect(stitcher->bridger, &facts->lineage, &last);
+    }
+    /* Each takes some room, so that no two start at the same frame. */
+    size_t room = trace->count ?: 1;
+    if (UNLIKELY(room > HELD_FRAMES)) {
+        learn_held(stitcher);
+        stitcher_flush(stitcher);
+        links_learn(stitcher->links, facts, trace);
+        pass_on(stitcher, facts, trace);
+        return;
+    }
+    if (stitcher->held_count == HELD_SAMPLES)
+        pass_on_oldest(stitcher);
+    stitcher->waiting += waits;
+    if (stitcher->next_frame + room > (stitcher->waiting ? HELD_FRAMES : IDLE_FRAMES)) {
+        clear_frames(stitcher, stitcher->next_frame, HELD_FRAMES);
+        stitcher->next_frame = 0;
+    }
+    size_t first = stitcher->next_frame;
+    stitcher->next_frame += room;
+    clear_frames(stitcher, first, stitcher->next_frame);
+    if (trace->count)
+        memcpy(stitcher->frames + first, trace->frames, trace->count * sizeof *trace->frames);
+    stitcher->held[(stitcher->oldest + stitcher->held_count++) % HELD_SAMPLES] =
+        (struct held){*facts, trace->outcome, first, trace->count, waits};
+    stitcher->unlearned++;
+    if (stitcher->taken <= stitcher->learn_until)
+        learn_held(stitcher);
+}
+
+struct trace_sink stitcher_sink(struct stitcher *stitcher)
+{
+    return (struct trace_sink){take, stitcher};
+}

@@ -1,0 +1,60 @@
+#include "analyzer/symbols/resolver.h"
+
+#include "analyzer/symbols/debug_frames.h"
+#include "formats/elf/plt.h"
+
+static void name_from_symbols(const struct function_table *table, const uint64_t *addresses,
+                              size_t count, bool symbol_versions, struct resolution *resolution)
+{
+    CLEANUP(writer_free) struct writer name = {0};
+    struct function previous = {0};
+    const struct object_frame *unnamed = ARENA_NEW(&resolution->arena, struct object_frame);
+    struct object_frame *frame = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct function function;
+        if (!function_table_find(table, addresses[i], &function) &&
+            !function_table_find_binder(table, addresses[i], &function)) {
+            resolution->addresses[i] = (struct resolved_address){0, unnamed, 1, NO_ID};
+            continue;
+        }
+        if (function.alias.name != previous.alias.name ||
+            function.range.start != previous.range.start) {
+            name.size = 0;
+            write_function_name(&name, &function, symbol_versions);
+            frame = ARENA_NEW(&resolution->arena, struct object_frame);
+            frame->name = arena_strndup(&resolution->arena, name.data, name.size);
+            previous = function;
+        }
+        resolution->addresses[i] = (struct resolved_address){function.range.start, frame, 1, NO_ID};
+    }
+}
+
+void resolve_addresses(const struct function_table *table, const uint64_t *addresses, size_t count,
+                       const struct resolver_options *options, struct resolution *resolution)
+{
+    *resolution = (struct resolution){.addresses = NEW_ARRAY(struct resolved_address, count)};
+    name_from_symbols(table, addresses, count, options->symbol_versions, resolution);
+    const struct elf_image *dwarf = function_table_dwarf(table);
+    bool names_only = options->no_inline && !options->lines;
+    if (!dwarf || (names_only && function_table_has_locals(table)))
+        return;
+    AUTO_VECTOR VECTOR(struct wanted_address) wanted = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct resolved_address *result = &resolution->addresses[i];
+        if (!(names_only && result->frames->name) && !plt_section_at(dwarf, addresses[i]))
+            VECTOR_PUSH(&wanted, (struct wanted_address){addresses[i], result});
+    }
+    if (wanted.count)
+        add_debug_frames(dwarf, wanted.items, wanted.count, options, resolution);
+}
+
+void resolution_free(struct resolution *resolution)
+{
+    free(resolution->addresses);
+    VECTOR_FREE(&resolution->problems);
+    arena_free(&resolution->arena);
+    VECTOR_EACH (arena, &resolution->thread_arenas)
+        arena_free(arena);
+    VECTOR_FREE(&resolution->thread_arenas);
+    *resolution = (struct resolution){0};
+}

@@ -1,0 +1,53 @@
+#include "analyzer/unwind/dump/second_opinion.h"
+
+#include "analyzer/unwind/binary.h"
+
+static bool first_step_holds(const struct walk *walk, const struct trace *trace)
+{
+    const struct trace_frame *frames = trace->frames.items;
+    return trace->frames.count < 2 || frames[1].gap || frames[1].site->role != SITE_RETURN ||
+           evidence_reaches(walk->evidence, frames[1].site, frames[0].site) != REACH_NO;
+}
+
+/* With the return address in a register, a wrong row can pass over a frame and still end well. */
+static bool is_in_doubt(const struct walk *walk, const struct trace *trace)
+{
+    const struct trace_outcome *outcome = &trace->outcome;
+    if (outcome->at_zero ||
+        (outcome->end == END_CUT && outcome->cause != CAUSE_STACK_DUMP_TOO_SMALL))
+        return true;
+    return walk->dump.arch->link_slot != NO_SLOT && !first_step_holds(walk, trace);
+}
+
+void walk_with_second_opinion(const struct walk *walk, struct site *first,
+                              const struct registers *registers, struct trace *spare,
+                              struct trace *trace)
+{
+    walk_stack(walk, first, registers, trace);
+    if (LIKELY(!is_in_doubt(walk, trace)) || !first || site_rule(first)->method != METHOD_CFI ||
+        !walk->dump.bytes.size)
+        return;
+    struct unwind_rule rule;
+    bool holds = first_step_holds(walk, trace);
+    if (code_analyze(binary_code(first->binary), first->address, false, &rule)) {
+        struct walk second = *walk;
+        second.suspicious = true;
+        second.first_rule = &rule;
+        walk_stack(&second, first, registers, spare);
+        if (spare->outcome.at_zero && trace->outcome.at_zero && trace->frames.count == 1 &&
+            spare->frames.count == 1) {
+            trace->outcome = (struct trace_outcome){END_OUTERMOST};
+            return;
+        }
+        bool ends_better = spare->outcome.end == END_OUTERMOST && !spare->outcome.at_zero;
+        if (walk_checks_out(spare) &&
+            (!holds || ends_better || spare->frames.count > trace->frames.count)) {
+            trace_swap(trace, spare);
+            return;
+        }
+    }
+    if (!holds && (trace->outcome.derailed || trace->outcome.at_zero)) {
+        trace->frames.count = 1;
+        trace->outcome = (struct trace_outcome){END_CUT, CAUSE_NO_UNWIND_INFO, .derailed = true};
+    }
+}

@@ -1,0 +1,297 @@
+#include "analyzer/unwind/evidence.h"
+
+#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/rules/frame_record.h"
+
+enum {
+    REMEMBERED = 4096,
+    DESCENT_LEVELS = 4,
+    DESCENT_FUNCTIONS = 128,
+};
+
+enum question {
+    ASK_REACHES = 1,
+    ASK_CALLS,
+    ASK_CALLS_DIRECTLY,
+    ASK_RETURNS_SOON,
+    ASK_LEADS_TO,
+    ASK_LEADS_ELSEWHERE,
+    ASK_KEEPS_RECORD,
+    ASK_CALLS_WITH_RECORD,
+    ASK_IS_START,
+    ASK_IS_MAIN,
+};
+
+struct evidence_entry {
+    const struct site *caller, *callee;
+    struct site *site;
+    uint8_t question, reach;
+};
+
+void evidence_free(struct evidence *evidence)
+{
+    free(TAKE(evidence->recent));
+}
+
+/* Returns whether *entry already holds the answer. If not, it is ready to take it. */
+static bool recall(struct evidence *evidence, enum question question, const struct site *caller,
+                   const struct site *callee, struct evidence_entry **entry)
+{
+    if (!evidence->recent)
+        evidence->recent = NEW_ARRAY(struct evidence_entry, REMEMBERED);
+    *entry =
+        &evidence
+             ->recent[hash_combine((uintptr_t)caller + question, (uintptr_t)callee) % REMEMBERED];
+    if ((*entry)->caller == caller && (*entry)->callee == callee && (*entry)->question == question)
+        return true;
+    **entry = (struct evidence_entry){caller, callee, .question = question};
+    return false;
+}
+
+static enum reach target_reaches(struct binary *binary, uint64_t target, const struct site *callee)
+{
+    return code_reaches(binary_code(binary), target,
+                        callee->binary == binary ? site_instruction(callee) : ADDRESS_ELSEWHERE);
+}
+
+enum reach evidence_reaches(struct evidence *evidence, struct site *caller, struct site *callee)
+{
+    if (!site_is_return_address(caller))
+        return REACH_NO;
+    if (caller->call != CALL_DIRECT || caller->is_planted || !callee)
+        return REACH_MAYBE;
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_REACHES, caller, callee, &entry))
+        entry->reach = target_reaches(caller->binary, caller->call_target, callee);
+    return entry->reach;
+}
+
+bool evidence_leads_elsewhere(struct evidence *evidence, struct site *caller)
+{
+    struct evidence_entry *entry;
+    if (caller->call != CALL_DIRECT)
+        return true;
+    if (!recall(evidence, ASK_LEADS_ELSEWHERE, caller, NULL, &entry))
+        entry->reach =
+            code_reaches(binary_code(caller->binary), caller->call_target, ADDRESS_ELSEWHERE);
+    return entry->reach != REACH_NO;
+}
+
+struct site *evidence_function_site(struct site *site)
+{
+    struct range function = {.start = site_instruction(site)};
+    binary_function_at(site->binary, function.start, &function);
+    struct site *whole = site_at(site->binary, function.start, SITE_FUNCTION);
+    site_rule(whole);
+    return whole;
+}
+
+bool evidence_same_function(const struct site *a, const struct site *b)
+{
+    struct range function;
+    return a && b && a->binary == b->binary &&
+           binary_function_at(a->binary, site_instruction(a), &function) &&
+           range_contains(function, site_instruction(b));
+}
+
+static bool may_have_record(void *context, const struct unwind_rule *rule)
+{
+    return frame_record_state(binary_arch(context), rule) != RECORD_ABSENT;
+}
+
+bool evidence_target_keeps_record(struct evidence *evidence, struct site *caller)
+{
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_KEEPS_RECORD, caller, NULL, &entry))
+        entry->reach =
+            binary_any_rule(caller->binary, caller->call_target, may_have_record, caller->binary);
+    return entry->reach;
+}
+
+bool evidence_calls_with_record(struct evidence *evidence, struct site *site)
+{
+    if (site->role != SITE_RETURN)
+        return false;
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_CALLS_WITH_RECORD, site, NULL, &entry))
+        entry->reach = frame_record_is_made(
+            binary_arch(site->binary), binary_code_before(site->binary, site_instruction(site)));
+    return entry->reach;
+}
+
+static bool is_called(struct evidence *evidence, enum question question, struct site *site,
+                      const char *const *names)
+{
+    struct evidence_entry *entry;
+    if (!recall(evidence, question, site, NULL, &entry))
+        entry->reach = binary_function_is(site->binary, site_instruction(site), names);
+    return entry->reach;
+}
+
+bool evidence_in_start(struct evidence *evidence, struct site *site)
+{
+    static const char *const starts[] = {
+        "__libc_start_call_main", "__libc_start_main",
+        "libc_start_main_stage2", "__libc_init",
+        "start_thread",           "runtime.mstart.abi0",
+        "runtime.mstart",         "runtime.rt0_go",
+        "runtime.rt0_go.abi0",    NULL,
+    };
+    return is_called(evidence, ASK_IS_START, site, starts);
+}
+
+bool evidence_starts_thread(struct evidence *evidence, struct site *caller, struct site *callee)
+{
+    static const char *const mains[] = {"main", NULL};
+    if (!site_is_return_address(caller) || caller->call != CALL_INDIRECT)
+        return false;
+    return evidence_in_start(evidence, caller) ||
+           (callee && is_called(evidence, ASK_IS_MAIN, callee, mains));
+}
+
+struct call_search {
+    struct binary *binary;
+    const struct site *callee;
+    struct range function; /* The callee's, if it is in the same binary. */
+    bool follows_jumps;
+    unsigned calls;
+    uint64_t return_address;
+    bool through_stub;
+};
+
+static void consider_call(void *sink, uint64_t target, uint64_t return_address)
+{
+    struct call_search *search = sink;
+    if (search->callee->binary != search->binary) {
+        search->through_stub =
+            search->through_stub || code_is_stub(binary_code(search->binary), target);
+    } else if (range_contains(search->function, target) ||
+               (search->follows_jumps && code_plainly_reaches(binary_code(search->binary), target,
+                                                              site_instruction(search->callee)))) {
+        search->calls++;
+        search->return_address = return_address;
+    }
+}
+
+static struct call_found find_call(struct site *caller, const struct site *callee,
+                                   bool follows_jumps)
+{
+    struct binary *binary = caller->binary;
+    struct call_search search = {binary, callee, .follows_jumps = follows_jumps};
+    if (!binary_code(binary))
+        return (struct call_found){REACH_NO};
+    binary_function_at(callee->binary, site_instruction(callee), &search.function);
+    code_each_callee(binary_code(binary), site_instruction(caller), CALLEES_CALLED, consider_call,
+                     &search);
+    if (search.calls == 1)
+        return (struct call_found){REACH_YES, site_at(binary, search.return_address, SITE_RETURN)};
+    if (!search.calls && !search.through_stub)
+        return (struct call_found){REACH_NO};
+    return (struct call_found){search.calls ? REACH_YES : REACH_MAYBE,
+                               evidence_function_site(caller)};
+}
+
+static struct call_found ask_calls(struct evidence *evidence, enum question question,
+                                   struct site *caller, struct site *callee)
+{
+    if (!caller || !callee)
+        return (struct call_found){REACH_NO};
+    struct evidence_entry *entry;
+    if (!recall(evidence, question, caller, callee, &entry)) {
+        struct call_found found = find_call(caller, callee, question == ASK_CALLS);
+        entry->reach = found.reach;
+        entry->site = found.site;
+    }
+    return (struct call_found){entry->reach, entry->site};
+}
+
+struct call_found evidence_calls(struct evidence *evidence, struct site *caller,
+                                 struct site *callee)
+{
+    return ask_calls(evidence, ASK_CALLS, caller, callee);
+}
+
+struct call_found evidence_calls_directly(struct evidence *evidence, struct site *caller,
+                                          struct site *callee)
+{
+    return ask_calls(evidence, ASK_CALLS_DIRECTLY, caller, callee);
+}
+
+static bool returns_soon(struct evidence *evidence, struct site *site)
+{
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_RETURNS_SOON, site, NULL, &entry))
+        entry->reach = binary_code(site->binary) &&
+                       code_returns_soon(binary_code(site->binary), site->address);
+    return entry->reach;
+}
+
+/* A breadth-first search of the functions that one calls. */
+struct descent {
+    struct code *code;
+    struct range goal;
+    uint64_t functions[DESCENT_FUNCTIONS];
+    size_t count;
+    bool counts, found;
+};
+
+static void descend(void *sink, uint64_t target, uint64_t return_address)
+{
+    (void)return_address;
+    struct descent *descent = sink;
+    if (range_contains(descent->goal, target)) {
+        descent->found |= descent->counts;
+        return;
+    }
+    for (size_t i = 0; i < descent->count; i++)
+        if (descent->functions[i] == target)
+            return;
+    if (descent->count < DESCENT_FUNCTIONS)
+        descent->functions[descent->count++] = target;
+}
+
+static bool search_callees(struct site *caller, const struct site *callee)
+{
+    struct descent descent = {binary_code(caller->binary), {0}, {site_instruction(caller)}, 1};
+    if (!descent.code || callee->binary != caller->binary ||
+        !binary_function_at(callee->binary, site_instruction(callee), &descent.goal))
+        return false;
+    size_t next = 0;
+    for (unsigned level = 0; level < DESCENT_LEVELS; level++) {
+        descent.counts = level > 0;
+        for (size_t end = descent.count; next < end && !descent.found; next++)
+            code_each_callee(descent.code, descent.functions[next],
+                             CALLEES_TAIL | (level ? CALLEES_LAST : CALLEES_CALLED), descend,
+                             &descent);
+    }
+    return descent.found;
+}
+
+bool evidence_leads_to(struct evidence *evidence, struct site *caller, struct site *callee)
+{
+    struct evidence_entry *entry;
+    if (!returns_soon(evidence, callee))
+        return false;
+    if (!recall(evidence, ASK_LEADS_TO, caller, callee, &entry))
+        entry->reach = search_callees(caller, callee);
+    return entry->reach;
+}
+
+bool evidence_may_have_returned(struct evidence *evidence, struct site *site)
+{
+    return returns_soon(evidence, site) &&
+           code_is_called(binary_code(site->binary), evidence_function_site(site)->address);
+}
+
+bool evidence_may_lie_between(struct evidence *evidence, struct site *caller, struct site *callee)
+{
+    if (!site_is_return_address(caller) || caller->call != CALL_DIRECT ||
+        caller->binary != callee->binary)
+        return false;
+    struct site *called = site_at(caller->binary, caller->call_target, SITE_FUNCTION);
+    site_rule(called);
+    site_rule(callee);
+    return called->function != callee->function &&
+           (evidence_calls_directly(evidence, called, callee).reach == REACH_YES ||
+            evidence_leads_to(evidence, called, callee));
+}

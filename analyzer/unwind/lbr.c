@@ -1,0 +1,156 @@
+#include "analyzer/unwind/lbr.h"
+
+#include "analyzer/unwind/binary.h"
+
+enum {
+    LONGEST_CALL = 15,
+    SMALLEST_CAPACITY = 8,
+};
+
+/* Frames from the processor are at their call, the others at where it returns. */
+static bool same_call(const struct trace_frame *recorded, const struct trace_frame *found)
+{
+    return !found->gap && !recorded->gap && found->site && recorded->site &&
+           recorded->site->binary == found->site->binary &&
+           found->site->address - recorded->site->address - 1 < LONGEST_CALL;
+}
+
+struct reading {
+    struct locator *locator;
+    struct evidence *evidence;
+    const struct perf_sample *sample;
+};
+
+static struct site *target_of(const struct reading *reading, size_t index)
+{
+    return locator_site(reading->locator, perf_branch(reading->sample, index).to, SITE_EXACT);
+}
+
+/* Whether a call of `target` can be running `callee` directly. */
+static enum reach target_reaches(struct site *target, struct site *callee)
+{
+    struct code *code = target && callee ? binary_code(target->binary) : NULL;
+    if (!code)
+        return REACH_MAYBE;
+    site_rule(target);
+    site_rule(callee);
+    if (target->function == callee->function)
+        return REACH_YES;
+    return code_reaches(code, target->address,
+                        target->binary == callee->binary ? callee->address : ADDRESS_ELSEWHERE);
+}
+
+/* A library's function that goes on in the program's code is most likely longjmp or a throw. */
+static bool leaves_program(struct site *target, struct site *callee)
+{
+    if (!target || !callee || !binary_code(target->binary) || !binary_code(callee->binary))
+        return false;
+    return object_image(callee->binary->object)->has_interpreter &&
+           (target->binary == callee->binary) ==
+               code_is_stub(binary_code(target->binary), target->address);
+}
+
+/* The processor knows of returns alone. It still lists the calls that longjmp or an exception
+ * ended, and has lost one for each return from a signal handler. This gives the call, from `index`
+ * outward, that is the next to show, and marks any that may be missing before it. */
+static size_t next_live_call(const struct reading *reading, size_t index, struct trace *calls)
+{
+    struct site *callee = VECTOR_LAST(&calls->frames).site, *target = target_of(reading, index);
+    enum reach reach = target_reaches(target, callee);
+    if (LIKELY(reach == REACH_YES || (reach == REACH_MAYBE && !leaves_program(target, callee))))
+        return index;
+    size_t count = perf_branch_count(reading->sample), live = index + 1;
+    while (live < count && target_reaches(target_of(reading, live), callee) != REACH_YES)
+        live++;
+    if ((live < count) == (reach == REACH_MAYBE))
+        trace_skip(calls, CAUSE_CHAIN_DEPTH_LIMIT);
+    return live < count ? live : index;
+}
+
+static void read_calls(const struct reading *reading, struct trace *calls)
+{
+    size_t count = perf_branch_count(reading->sample), taken = 0;
+    for (; taken < count; taken++) {
+        taken = next_live_call(reading, taken, calls);
+        struct site *site =
+            locator_site(reading->locator, perf_branch(reading->sample, taken).from, SITE_EXACT);
+        if (!site)
+            break;
+        trace_add(calls, site, METHOD_LBR);
+    }
+    if (VECTOR_LAST(&calls->frames).gap)
+        calls->frames.count--;
+    struct site *last = VECTOR_LAST(&calls->frames).site;
+    bool may_be_full = count >= SMALLEST_CAPACITY && (count & (count - 1)) == 0;
+    if (last &&
+        (site_rule(last)->flags & RULE_OUTERMOST || evidence_in_start(reading->evidence, last)))
+        calls->outcome.end = END_OUTERMOST;
+    else if (taken < count)
+        trace_cut(calls, CAUSE_UNMAPPED_ADDRESS);
+    else if (may_be_full || (last && binary_arch(last->binary)))
+        trace_cut(calls, CAUSE_CHAIN_DEPTH_LIMIT);
+}
+
+/* How many frames, from the innermost, both traces have alike. */
+static size_t common_length(const struct trace *calls, const struct trace *found)
+{
+    size_t length = 1;
+    while (length < calls->frames.count && length < found->frames.count &&
+           same_call(&calls->frames.items[length], &found->frames.items[length]))
+        length++;
+    return length;
+}
+
+/* Where `found` has the outermost of the calls, if it has it in one place only; else 0. */
+static size_t only_overlap(const struct trace *calls, const struct trace *found)
+{
+    const struct trace_frame *last = &VECTOR_LAST(&calls->frames);
+    size_t place = 0;
+    for (size_t i = 1; i < found->frames.count; i++) {
+        if (!same_call(last, &found->frames.items[i]))
+            continue;
+        if (place)
+            return 0;
+        place = i;
+    }
+    /* With recursion, the one that `found` has may be an inner call. */
+    for (const struct trace_frame *call = calls->frames.items + 1; call < last; call++)
+        if (call->site == last->site)
+            return 0;
+    return place;
+}
+
+void lbr_merge(struct locator *locator, struct evidence *evidence, const struct perf_sample *sample,
+               struct trace *spare, struct trace *trace)
+{
+    if (!trace->frames.count) {
+        /* The kernel gave no user address, but the last call shows the function. */
+        struct site *target = perf_branch_count(sample)
+                                  ? locator_site(locator, perf_branch(sample, 0).to, SITE_EXACT)
+                                  : NULL;
+        if (!target)
+            return;
+        trace_add(trace, target, METHOD_LBR);
+    }
+    struct trace *calls = spare;
+    trace_clear(calls);
+    VECTOR_PUSH(&calls->frames, trace->frames.items[0]);
+    read_calls(&(struct reading){locator, evidence, sample}, calls);
+
+    size_t common = common_length(calls, trace);
+    bool from_dump = trace->frames.items[0].sp;
+    if (common == calls->frames.count) {
+        if (trace->outcome.end != END_OUTERMOST && calls->outcome.end == END_OUTERMOST &&
+            common == trace->frames.count)
+            trace->outcome = calls->outcome;
+    } else if (common == trace->frames.count) {
+        if (trace->outcome.end != END_OUTERMOST)
+            trace_continue(trace, calls, common);
+    } else if (!from_dump || trace->frames.items[common].gap) {
+        /* Against unwind tables the calls yield: longjmp and exceptions leave stale ones. */
+        size_t overlap = calls->outcome.end == END_OUTERMOST ? 0 : only_overlap(calls, trace);
+        if (overlap)
+            trace_continue(calls, trace, overlap + 1);
+        trace_swap(trace, calls);
+    }
+}

@@ -1,0 +1,45 @@
+#include "analyzer/unwind/locator.h"
+
+#include "analyzer/unwind/binary.h"
+
+void locator_use(struct locator *locator, const struct address_space *space, uint64_t time)
+{
+    if (locator->space != space)
+        *locator = (struct locator){.space = space};
+    locator->time = time;
+}
+
+static const struct located_mapping *locate(struct locator *locator, uint64_t address)
+{
+    for (unsigned i = 0; i < LOCATOR_MAPPINGS; i++) {
+        const struct located_mapping *recent = &locator->recent[i];
+        if (address - recent->range.start < recent->range.end - recent->range.start)
+            return recent;
+    }
+    const struct mapping *mapping = address_space_find(locator->space, address);
+    if (!mapping)
+        return NULL;
+    struct object *object = mapping->binary->object;
+    struct located_mapping *located = &locator->recent[locator->next++ % LOCATOR_MAPPINGS];
+    *located = (struct located_mapping){
+        .range = mapping->range,
+        .binary = mapping->binary,
+        .bias = object_bias(object, mapping->start, mapping->length, mapping->offset),
+        .sites = object->needs_time ? NULL : &mapping->binary->sites,
+    };
+    return located;
+}
+
+struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum site_role role)
+{
+    const struct located_mapping *mapping = locate(locator, address);
+    if (UNLIKELY(!mapping))
+        return NULL;
+    if (LIKELY(mapping->sites)) {
+        locator->last = *mapping;
+        return site_at(mapping->binary, address - mapping->bias, role);
+    }
+    bool after = role == SITE_RETURN;
+    address = object_address_at(mapping->binary->object, address - after, locator->time) + after;
+    return site_at(mapping->binary, address, role);
+}

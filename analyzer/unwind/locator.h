@@ -1,0 +1,41 @@
+/* Turns runtime addresses into sites: the one place where that happens. It remembers the mappings
+ * it used last, so each thread has its own. Zeroed is ready for locator_use(). */
+#pragma once
+
+#include "analyzer/process/address_space.h"
+#include "analyzer/unwind/site.h"
+
+enum {
+    LOCATOR_MAPPINGS = 8
+};
+
+struct located_mapping {
+    struct range range;
+    struct binary *binary;
+    struct site_table *sites; /* NULL if addresses there are reused over time. */
+    uint64_t bias;
+};
+
+struct locator {
+    const struct address_space *space;
+    uint64_t time;
+    unsigned next;
+    struct located_mapping last;
+    struct located_mapping recent[LOCATOR_MAPPINGS];
+};
+
+/* Use NULL before the last space is released, since a new one can take its place in memory. */
+void locator_use(struct locator *locator, const struct address_space *space, uint64_t time);
+
+struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum site_role role);
+
+/* NULL if the address lies in no executable mapping. */
+static inline struct site *locator_site(struct locator *locator, uint64_t address,
+                                        enum site_role role)
+{
+    const struct located_mapping *last = &locator->last;
+    struct site *site = range_contains(last->range, address)
+                            ? site_table_find(last->sites, address - last->bias, role)
+                            : NULL;
+    return LIKELY(site) ? site : locator_site_slowly(locator, address, role);
+}

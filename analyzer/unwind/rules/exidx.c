@@ -1,0 +1,34 @@
+#include "analyzer/unwind/rules/exidx.h"
+
+#include "formats/arm/exidx.h"
+#include "formats/elf/image.h"
+
+bool exidx_rule(const struct elf_image *image, uint64_t address, struct unwind_rule *rule)
+{
+    struct exidx_table table = exidx_table_of(image);
+    struct exidx_frame frame;
+    size_t index;
+    if (!exidx_table_find(&table, address, &index) || !exidx_table_frame(&table, index, &frame))
+        return false;
+
+    *rule = (struct unwind_rule){
+        .cfa = {.kind = VALUE_REGISTER, .base = frame.base, .offset = frame.size},
+        .method = METHOD_EXIDX,
+        .flags = RULE_BODY_ONLY,
+        .return_slot = frame.popped >> EXIDX_PC & 1 ? SLOT_PC : EXIDX_LR};
+    for (unsigned number = 0; number < EXIDX_REGISTER_COUNT; number++) {
+        if (!(frame.popped >> number & 1))
+            continue;
+        struct value_rule value = {.slot = number == EXIDX_PC ? SLOT_PC : number,
+                                   .kind = VALUE_AT_REGISTER,
+                                   .base = frame.base,
+                                   .offset = frame.offsets[number]};
+        if (number == EXIDX_SP) {
+            rule->cfa = value;
+            rule->cfa_addend = frame.size;
+        } else {
+            rule_save(rule, value);
+        }
+    }
+    return true;
+}

@@ -1,0 +1,143 @@
+/* A trace: one sample's stack as the unwinder found it, before stitching and naming. */
+#pragma once
+
+#include "analyzer/unwind/site.h"
+#include "base/cause.h"
+
+enum {
+    /* Frames in a trace. The largest dump that perf takes holds 16,382 on a 32-bit machine. */
+    TRACE_LIMIT = 32768,
+    CONTENT_LANES = 6,
+    LANE_BITS = 9,
+};
+
+struct trace_frame {
+    /* NULL for an address in no mapping. For a gap, the frame whose caller is missing. */
+    struct site *site;
+    /* The frame's stack pointer, or 0 if it is not known. */
+    uint64_t sp;
+    /* A hash of each register that calls preserve, in a lane of its own where there are enough.
+     * With site and sp it tells one call from another that happens to lie in the same place. */
+    uint64_t contents : CONTENT_LANES *LANE_BITS;
+    uint64_t method : 5; /* enum frame_method */
+    uint64_t gap : 5;    /* enum cause: if set, this is no frame but [skipped]. */
+};
+
+enum trace_end {
+    END_OUTERMOST, /* The last frame has no caller. */
+    END_OPEN,      /* Nothing shows whether it has one. */
+    END_CUT,       /* Its callers are missing, for the reason in `cause`. */
+};
+
+/* How a trace ends, and what is known of it as a whole. */
+struct trace_outcome {
+    uint8_t end;   /* enum trace_end */
+    uint8_t cause; /* enum cause */
+    bool derailed; /* A step gave an address that cannot be the caller. */
+    bool at_zero;  /* It ended at a return address of zero. */
+    bool skid;     /* The sampled address is older than the stack. */
+    bool stitched; /* Its outer frames are from other samples. */
+    /* When the dump ran out: the stack pointer of the missing caller, or 0 if it is not known. */
+    uint64_t caller_sp;
+};
+
+struct trace {
+    VECTOR(struct trace_frame) frames; /* Innermost first. */
+    struct trace_outcome outcome;
+};
+
+/* Someone else's trace, which lasts for the call that is given it. */
+struct trace_view {
+    const struct trace_frame *frames;
+    size_t count;
+    struct trace_outcome outcome;
+};
+
+/* A frame in no mapping has no use for its contents, so they hold its address. */
+static inline uint64_t unmapped_address(const struct trace_frame *frame)
+{
+    enum {
+        LOST_BITS = 64 - CONTENT_LANES * LANE_BITS
+    };
+    return (int64_t)((uint64_t)frame->contents << LOST_BITS) >> LOST_BITS;
+}
+
+struct sample_facts;
+
+/* A stage that takes samples in time order, one at a time. */
+struct trace_sink {
+    void (*take)(void *context, const struct sample_facts *facts, const struct trace_view *trace);
+    void *context;
+};
+
+static inline void trace_clear(struct trace *trace)
+{
+    trace->frames.count = 0;
+    trace->outcome = (struct trace_outcome){.end = END_OPEN};
+}
+
+static inline void trace_add(struct trace *trace, struct site *site, enum frame_method method)
+{
+    VECTOR_PUSH(&trace->frames, (struct trace_frame){.site = site, .method = method});
+}
+
+/* Marks callers of the last frame as missing. */
+static inline void trace_skip(struct trace *trace, enum cause cause)
+{
+    VECTOR_PUSH(&trace->frames,
+                (struct trace_frame){.site = VECTOR_LAST(&trace->frames).site, .gap = cause});
+}
+
+static inline void trace_cut(struct trace *trace, enum cause cause)
+{
+    trace->outcome.end = END_CUT;
+    trace->outcome.cause = cause;
+}
+
+/* Adds another trace's frames from `first` outward, and ends as that one does. */
+static inline void trace_continue(struct trace *trace, const struct trace *other, size_t first)
+{
+    if (first < other->frames.count)
+        VECTOR_APPEND(&trace->frames, other->frames.items + first, other->frames.count - first);
+    trace->outcome = other->outcome;
+}
+
+static inline void trace_copy(struct trace *trace, const struct trace_view *view)
+{
+    trace->frames.count = 0;
+    VECTOR_APPEND(&trace->frames, view->frames, view->count);
+    trace->outcome = view->outcome;
+}
+
+static inline void trace_swap(struct trace *a, struct trace *b)
+{
+    struct trace was = *a;
+    *a = *b;
+    *b = was;
+}
+
+/* Whether it was the dump that ended, and not the knowledge of how to go on. */
+static inline bool trace_ran_out(const struct trace_outcome *outcome)
+{
+    return outcome->end == END_CUT && (outcome->cause == CAUSE_STACK_DUMP_TOO_SMALL ||
+                                       outcome->cause == CAUSE_STACK_UNREADABLE);
+}
+
+/* How many frames, from the innermost, lie on the stack that was dumped. A signal's handler may
+ * run on a stack of its own, far from the code that it interrupted. */
+static inline size_t frames_on_dumped_stack(const struct trace_frame *frames, size_t count)
+{
+    enum {
+        LARGEST_SIGNAL_FRAME = 1 << 17
+    };
+    for (size_t i = 1; i < count; i++)
+        if (frames[i].method == METHOD_SIGNAL && frames[i].sp && frames[i - 1].sp &&
+            frames[i].sp - frames[i - 1].sp > LARGEST_SIGNAL_FRAME)
+            return i;
+    return count;
+}
+
+static inline void trace_free(struct trace *trace)
+{
+    VECTOR_FREE(&trace->frames);
+}

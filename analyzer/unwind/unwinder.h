@@ -1,0 +1,22 @@
+/* From one sample to its trace: the kernel's frames on top of the user's, which come from a stack
+ * dump, a frame-pointer chain, the processor's call stack, or several of them.
+ *
+ * Each thread has its own unwinder. Zeroed is ready. */
+#pragma once
+
+#include "analyzer/sample.h"
+#include "analyzer/unwind/evidence.h"
+#include "analyzer/unwind/locator.h"
+#include "analyzer/unwind/trace.h"
+
+struct unwinder {
+    struct locator user, kernel;
+    struct evidence evidence;
+    struct trace whole, part, spare;
+};
+
+/* Also completes the sample's facts. The trace holds until the next call. */
+const struct trace *unwinder_run(struct unwinder *unwinder, struct sample *sample);
+/* Call it before the samples that were run give up their address spaces. */
+void unwinder_forget_spaces(struct unwinder *unwinder);
+void unwinder_free(struct unwinder *unwinder);
