@@ -1,0 +1,43 @@
+/* A view's stacks, under their root frames, merged by the names that are shown. */
+#pragma once
+
+#include "render/speller.h"
+
+/* Node 0 stands for everything and has the name "". As it is nobody's child or sibling, 0 also
+ * ends those lists. */
+#define CALL_TREE_ROOT 0
+
+struct call_node {
+    uint64_t total, self;               /* Weights. */
+    uint64_t samples;                   /* Of the total; 0 where the input gives weights alone. */
+    uint32_t parent;                    /* Always lower than the node's own id. */
+    uint32_t first_child, next_sibling; /* In bytewise order of name. */
+    string_id name;                     /* In the tree's pool. */
+    uint32_t object;  /* In the profile; NO_ID unless all the merged frames have the same. */
+    uint32_t causes;  /* Bit n is enum cause n. CAUSE_NONE has no bit. */
+    uint16_t methods; /* Bit n is enum frame_method n. METHOD_NONE has no bit. */
+    uint8_t kind;     /* enum frame_kind, of the first frame merged. Root frames are FRAME_LABEL. */
+    uint8_t root;     /* enum root_frame, or ROOT_FRAME_COUNT if it is none. */
+    bool inlined;     /* All the merged frames are. */
+    bool ends_stack;  /* Some stack ends here, if only with a weight of 0. */
+};
+
+struct call_tree {
+    VECTOR(struct call_node) nodes;
+    struct string_pool names; /* Safe text (base/text.h). */
+    uint32_t *entry_nodes;    /* Where each of the profile's entries ends. */
+};
+
+/* A sample with no frame at all, not even a root frame, is shown as [unknown]. */
+void call_tree_build(struct call_tree *tree, const struct view *view, enum name_spelling spelling);
+void call_tree_free(struct call_tree *tree);
+
+static inline struct pooled_string call_tree_name(const struct call_tree *tree, uint32_t node)
+{
+    return string_pool_get(&tree->names, tree->nodes.items[node].name);
+}
+
+/* Declares `child` as the id of each of the node's children in turn. */
+#define CALL_TREE_EACH_CHILD(child, tree, node)                         \
+    for (uint32_t child = (tree)->nodes.items[node].first_child; child; \
+         child = (tree)->nodes.items[child].next_sibling)

@@ -1,0 +1,8 @@
+/* The last step of every filter. */
+#pragma once
+
+#include "base/profile.h"
+
+/* Drops the entries that are not marked as kept, with their samples, and merges those that the
+ * caller's changes have made equal. NULL keeps all. */
+void rewrite_entries(struct profile *profile, const bool *kept);

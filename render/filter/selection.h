@@ -1,0 +1,24 @@
+/* Keeps some of a profile's samples, by process, thread, processor and time. */
+#pragma once
+
+#include "base/error.h"
+#include "base/profile.h"
+
+/* Each is the text of its option, or NULL to keep all. A sample must pass every one. */
+struct selection {
+    const char *pids, *tids, *cpus; /* Numbers and ranges: "1,4-7". */
+    const char *comms;              /* Whole thread names, separated by commas. */
+    /* "A,B": from A up to, but without, B. Each is empty, seconds from the input's first sample,
+     * or a percentage of the time to its last. */
+    const char *time;
+};
+
+/* Finds usage errors, so that they can be reported before any input is read. */
+MUST_USE struct error *selection_check(const struct selection *selection);
+
+/* Whether profile.keep_samples must be set before reading. */
+bool selection_needs_samples(const struct selection *selection);
+
+/* Removes the other samples, which renumbers the entries and nothing else. Fails if an input does
+ * not record what is selected by. */
+MUST_USE struct error *selection_apply(const struct selection *selection, struct profile *profile);

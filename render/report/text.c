@@ -1,0 +1,198 @@
+#include "base/text.h"
+#include "render/report/table.h"
+
+enum {
+    GAP = 2,
+    PERCENT_WIDTH = sizeof "100.00%" - 1,
+    WIDEST_OBJECT = 24,
+    /* A column of less use is left out before the names are cut to less than this. */
+    NAME_WIDTH_BEFORE_COSTS = 40,
+    NAME_WIDTH_BEFORE_OBJECTS = 24,
+};
+
+static const char caller_mark[] = "  <- ", callee_mark[] = "  -> ";
+static const char total_title[] = "Total cost", object_title[] = "Object";
+
+struct printer {
+    struct writer *writer;
+    const struct cost_tables *tables;
+    size_t columns;
+    uint64_t whole;
+    const char *unit;
+    size_t cost_width, object_width, name_width; /* The first two are 0 if left out. */
+    struct writer line;
+};
+
+static void printer_free(struct printer *printer)
+{
+    writer_free(&printer->line);
+}
+
+/* The line may hold any bytes. */
+static void end_line(struct printer *printer)
+{
+    write_clipped(printer->writer, writer_text(&printer->line), printer->columns);
+    write_char(printer->writer, '\n');
+    printer->line.size = 0;
+}
+
+/* The heading names the unit, unless each number needs its own. */
+static struct number_text cost_text(const struct printer *printer, struct cost cost)
+{
+    return format_weight(cost.weight, printer->tables->view->profile->weight_decimals,
+                         strcmp(printer->unit, "ns") == 0 ? "ns" : "");
+}
+
+static const char *object_text(const struct printer *printer, const struct row *row)
+{
+    const struct cost_tables *tables = printer->tables;
+    string_id path = tables->functions.functions.items[row->function].object;
+    return path_base_name(profile_text(tables->view->profile, path));
+}
+
+/* An object's own row has room for its whole path. */
+static const char *name_text(const struct printer *printer, const struct row *row)
+{
+    const struct cost_tables *tables = printer->tables;
+    string_id path = tables->functions.functions.items[row->function].object;
+    if (tables->options.subject == BY_OBJECT && path)
+        return profile_text(tables->view->profile, path);
+    return function_list_name(&tables->functions, row->function);
+}
+
+static void widen(size_t *width, size_t indent, const char *text)
+{
+    *width = max_u64(*width, indent + text_width(text, strlen(text)));
+}
+
+static void measure(struct printer *printer, const struct row_list *list, size_t indent)
+{
+    VECTOR_EACH (row, &list->rows) {
+        widen(&printer->cost_width, 0, cost_text(printer, row->total).text);
+        widen(&printer->cost_width, 0, cost_text(printer, row->self).text);
+        widen(&printer->object_width, 0, object_text(printer, row));
+        widen(&printer->name_width, indent, name_text(printer, row));
+        measure(printer, &row->callers, strlen(caller_mark));
+        measure(printer, &row->callees, strlen(callee_mark));
+    }
+}
+
+static bool leaves_room(const struct printer *printer, size_t least_name_width)
+{
+    size_t used = 2 * (PERCENT_WIDTH + GAP) +
+                  (printer->cost_width ? 2 * (printer->cost_width + GAP) : 0) +
+                  (printer->object_width ? printer->object_width + GAP : 0);
+    return used + min_u64(printer->name_width, least_name_width) <= printer->columns;
+}
+
+static void choose_columns(struct printer *printer, const struct row_list *list)
+{
+    printer->cost_width = strlen(total_title);
+    printer->object_width = printer->name_width = 0;
+    measure(printer, list, 0);
+    if (printer->tables->options.subject == BY_OBJECT)
+        printer->object_width = 0;
+    if (printer->object_width)
+        printer->object_width =
+            max_u64(min_u64(printer->object_width, WIDEST_OBJECT), strlen(object_title));
+    if (!leaves_room(printer, NAME_WIDTH_BEFORE_COSTS))
+        printer->cost_width = 0;
+    if (!leaves_room(printer, NAME_WIDTH_BEFORE_OBJECTS))
+        printer->object_width = 0;
+}
+
+struct cells {
+    const char *total_share, *self_share, *total, *self, *object, *mark, *name;
+};
+
+static void print_cells(struct printer *printer, const struct cells *cells)
+{
+    struct writer *line = &printer->line;
+    int width = (int)printer->cost_width;
+    write_format(line, "%*s  %*s  ", PERCENT_WIDTH, cells->total_share, PERCENT_WIDTH,
+                 cells->self_share);
+    if (width)
+        write_format(line, "%*s  %*s  ", width, cells->total, width, cells->self);
+    if (printer->object_width) {
+        size_t used = write_clipped(line, cells->object, printer->object_width);
+        write_spaces(line, printer->object_width - used + GAP);
+    }
+    write_text(line, cells->mark);
+    write_text(line, cells->name);
+    end_line(printer);
+}
+
+static void print_list(struct printer *printer, const struct row_list *list, const char *mark)
+{
+    bool in_blocks = !*mark && table_options_show_calls(&printer->tables->options);
+    VECTOR_EACH (row, &list->rows) {
+        if (in_blocks && row != list->rows.items)
+            end_line(printer);
+        struct number_text numbers[] = {
+            format_percent(row->total.weight, printer->whole),
+            format_percent(row->self.weight, printer->whole),
+            cost_text(printer, row->total),
+            cost_text(printer, row->self),
+        };
+        print_cells(printer, &(struct cells){numbers[0].text, numbers[1].text, numbers[2].text,
+                                             numbers[3].text, object_text(printer, row), mark,
+                                             name_text(printer, row)});
+        print_list(printer, &row->callers, caller_mark);
+        print_list(printer, &row->callees, callee_mark);
+    }
+    if (!list->left_out)
+        return;
+    AUTO_FREE char *more =
+        mem_format("and %s more (see --limit)", format_count(list->left_out).text);
+    print_cells(printer, &(struct cells){"", "", "", "", "", mark, more});
+}
+
+static void print_heading(struct printer *printer, uint32_t event)
+{
+    const struct view *view = printer->tables->view;
+    const struct view_total *total = &view->event_totals[event];
+    const char *name = profile_text(view->profile, view->profile->events.items[event].name);
+    unsigned decimals = view->profile->weight_decimals;
+    write_format(&printer->line, "%s: %s", *name ? name : "Total",
+                 format_weight(total->kept.weight, decimals, printer->unit).text);
+    if (total->kept.samples && strcmp(printer->unit, "samples") != 0)
+        write_format(&printer->line, " in %s",
+                     format_weight(total->kept.samples, 0, "samples").text);
+    end_line(printer);
+    if (view_total_is_partial(total)) {
+        AUTO_FREE char *kept = view_describe_kept(view, total);
+        write_format(&printer->line, "The filters keep %s.", kept);
+        end_line(printer);
+    }
+}
+
+static void print_table(struct printer *printer, const struct event_table *table)
+{
+    static const char *const titles[] = {
+        [BY_FUNCTION] = "Function",
+        [BY_OBJECT] = "Object",
+        [BY_THREAD] = "Thread",
+        [BY_LINE] = "Line",
+    };
+    const struct view *view = printer->tables->view;
+    printer->whole = view->event_totals[table->event].kept.weight;
+    printer->unit = profile_text(view->profile, view->profile->events.items[table->event].unit);
+    print_heading(printer, table->event);
+    if (!table->list.rows.count)
+        return;
+    end_line(printer);
+    choose_columns(printer, &table->list);
+    print_cells(printer, &(struct cells){"Total", "Self", total_title, "Self cost", object_title,
+                                         "", titles[printer->tables->options.subject]});
+    print_list(printer, &table->list, "");
+}
+
+void write_tables_text(struct writer *writer, const struct cost_tables *tables, unsigned columns)
+{
+    CLEANUP(printer_free) struct printer printer = {writer, tables, columns ? columns : SIZE_MAX};
+    VECTOR_EACH (table, &tables->tables) {
+        if (table != tables->tables.items)
+            end_line(&printer);
+        print_table(&printer, table);
+    }
+}

@@ -1,0 +1,86 @@
+#include "render/roots.h"
+
+#include "render/filter/rewrite.h"
+
+struct placer {
+    struct profile *profile;
+    const struct naming *naming;
+    enum root_placement placement;
+    struct writer name;
+    /* By old stack: what it became under the labels that last had it. */
+    struct moved_stack {
+        stack_id labels, result;
+    } * moved;
+    VECTOR(stack_id) pending;
+};
+
+static void placer_free(struct placer *placer)
+{
+    writer_free(&placer->name);
+    free(placer->moved);
+    VECTOR_FREE(&placer->pending);
+}
+
+static stack_id push_frame(struct profile *profile, stack_id caller, const char *name,
+                           enum frame_kind kind)
+{
+    struct location label = {.object = NO_ID, .name = profile_intern(profile, name), .kind = kind};
+    return stack_tree_push(&profile->stacks, caller, profile_add_location(profile, &label));
+}
+
+static stack_id push_root(struct placer *placer, stack_id caller, const struct profile_entry *entry,
+                          enum root_frame root)
+{
+    placer->name.size = 0;
+    write_root_name(&placer->name, placer->naming, placer->profile, entry, root);
+    if (!placer->name.size)
+        return caller;
+    return push_frame(placer->profile, caller, writer_text(&placer->name), FRAME_LABEL);
+}
+
+static stack_id push_labels(struct placer *placer, const struct profile_entry *entry)
+{
+    bool always = placer->placement == ROOTS_ALWAYS;
+    stack_id labels = push_root(placer, EMPTY_STACK, entry, ROOT_INPUT);
+    if (always || placer->naming->pid || placer->naming->tid || !entry->stack)
+        labels = push_root(placer, labels, entry, ROOT_THREAD);
+    bool has_no_frame = !labels && !entry->stack;
+    if (always && !labels)
+        labels = push_frame(placer->profile, labels, "all", FRAME_LABEL);
+    return has_no_frame ? push_frame(placer->profile, labels, NAME_UNKNOWN, FRAME_UNKNOWN) : labels;
+}
+
+static stack_id move_under(struct placer *placer, stack_id labels, stack_id stack)
+{
+    struct stack_tree *stacks = &placer->profile->stacks;
+    for (; stack && placer->moved[stack].labels != labels;
+         stack = stack_tree_node(stacks, stack).caller)
+        VECTOR_PUSH(&placer->pending, stack);
+    stack_id result = stack ? placer->moved[stack].result : labels;
+    while (placer->pending.count) {
+        stack = placer->pending.items[--placer->pending.count];
+        result = stack_tree_push(stacks, result, stack_tree_node(stacks, stack).frame);
+        placer->moved[stack] = (struct moved_stack){labels, result};
+    }
+    return result;
+}
+
+void place_root_frames(struct profile *profile, const struct naming *naming,
+                       enum root_placement placement)
+{
+    if (placement == ROOTS_APART)
+        return;
+    CLEANUP(placer_free)
+    struct placer placer = {
+        .profile = profile,
+        .naming = naming,
+        .placement = placement,
+        .moved = NEW_ARRAY(struct moved_stack, stack_tree_size(&profile->stacks)),
+    };
+    VECTOR_EACH (entry, &profile->entries) {
+        stack_id labels = push_labels(&placer, entry);
+        if (labels)
+            entry->stack = move_under(&placer, labels, entry->stack);
+    }
+    rewrite_entries(profile, NULL);
+}

@@ -1,0 +1,100 @@
+#include "render/svg/graph.h"
+
+#include <math.h>
+
+#include "render/order.h"
+
+enum {
+    DEFAULT_WIDTH = 1200,
+    DEFAULT_FONT_SIZE = 12,
+    DEFAULT_FRAME_HEIGHT = 18,
+    LEAST_MEAN_PERIOD = 50000,
+};
+
+#define DEFAULT_MIN_WIDTH 0.25
+#define DEFAULT_FONT "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
+
+static const char *default_title(const struct graph *graph)
+{
+    if (graph->comparison)
+        return "Differential Flame Graph";
+    if (graph->options.flame_chart)
+        return "Flame Chart";
+    return graph->options.inverted ? "Icicle Graph" : "Flame Graph";
+}
+
+static void fill_in_defaults(struct graph *graph)
+{
+    struct svg_options *options = &graph->options;
+    options->title = options->title && *options->title ? options->title : default_title(graph);
+    options->subtitle = options->subtitle ?: "";
+    options->font_family = options->font_family ?: DEFAULT_FONT;
+    options->name_type = options->name_type ?: "Function:";
+    options->width = options->width ?: DEFAULT_WIDTH;
+    options->font_size = options->font_size ?: DEFAULT_FONT_SIZE;
+    if (!options->frame_height)
+        options->frame_height = ceil(options->font_size * DEFAULT_FRAME_HEIGHT / DEFAULT_FONT_SIZE);
+    if (!options->min_width.is_given)
+        options->min_width.amount = DEFAULT_MIN_WIDTH;
+}
+
+/* Folded stacks do not say what they count. flamegraph.pl says "samples", also of periods. */
+static const char *guess_unit(const struct view *view)
+{
+    uint64_t mean = view->total.kept.weight / max_u64(view->profile->entries.count, 1);
+    return view->profile->weight_decimals || mean >= LEAST_MEAN_PERIOD ? "" : "samples";
+}
+
+static void put_in_order(struct graph *graph)
+{
+    const struct call_tree *tree = &graph->tree;
+    size_t count = tree->nodes.count, entries = graph->view.profile->entries.count;
+    AUTO_FREE uint32_t *descendants = NEW_ARRAY(uint32_t, count);
+    for (uint32_t node = count - 1; node > CALL_TREE_ROOT; node--)
+        descendants[tree->nodes.items[node].parent] += descendants[node] + 1;
+    graph->depths = NEW_ARRAY(uint32_t, count);
+    graph->preorder = NEW_ARRAY(uint32_t, count);
+    for (uint32_t node = CALL_TREE_ROOT; node < count; node++) {
+        uint32_t next = graph->preorder[node] + 1;
+        CALL_TREE_EACH_CHILD (child, tree, node) {
+            graph->depths[child] = graph->depths[node] + 1;
+            graph->preorder[child] = next;
+            next += descendants[child] + 1;
+        }
+    }
+    AUTO_FREE uint32_t *postorder = NEW_ARRAY(uint32_t, entries);
+    for (size_t entry = 0; entry < entries; entry++) {
+        uint32_t node = tree->entry_nodes[entry];
+        postorder[entry] = graph->preorder[node] + descendants[node] - graph->depths[node];
+    }
+    graph->entry_order = order_by_key(postorder, entries, count);
+}
+
+void graph_init(struct graph *graph, const struct view *view, const struct comparison *comparison,
+                const struct svg_options *options)
+{
+    *graph = (struct graph){.view = *view, .comparison = comparison, .options = *options};
+    fill_in_defaults(graph);
+    graph->plain_unit = guess_unit(view);
+    const struct profile *profile = view->profile;
+    VECTOR_EACH (entry, &profile->entries)
+        graph->has_several_events |= !comparison && entry->event != profile->entries.items[0].event;
+    graph->view.naming.label_events |= graph->has_several_events;
+    call_tree_build(&graph->tree, &graph->view, SPELLING_SAFE);
+    put_in_order(graph);
+}
+
+void graph_free(struct graph *graph)
+{
+    call_tree_free(&graph->tree);
+    free(graph->depths);
+    free(graph->preorder);
+    free(graph->entry_order);
+}
+
+const char *graph_unit(const struct graph *graph, struct profile_event event)
+{
+    if (graph->options.count_name)
+        return graph->options.count_name;
+    return event.unit ? profile_text(graph->view.profile, event.unit) : graph->plain_unit;
+}

@@ -1,0 +1,25 @@
+/* What all the parts of one SVG are made from. */
+#pragma once
+
+#include "render/call_tree.h"
+#include "render/svg/svg.h"
+
+struct graph {
+    struct view view;                    /* A copy, which owns nothing. */
+    const struct comparison *comparison; /* Or NULL. */
+    struct svg_options options;          /* With the defaults filled in. */
+    bool has_several_events;
+    const char *plain_unit; /* For weights whose input names no unit. */
+    struct call_tree tree;
+    /* By node of the tree. `preorder` is its place when callers come before their callees. */
+    uint32_t *depths, *preorder;
+    /* The profile's entries from left to right: a node's callees, then its own. */
+    uint32_t *entry_order;
+};
+
+void graph_init(struct graph *graph, const struct view *view, const struct comparison *comparison,
+                const struct svg_options *options);
+void graph_free(struct graph *graph);
+
+/* What the event's weights are called. */
+const char *graph_unit(const struct graph *graph, struct profile_event event);

@@ -1,0 +1,19 @@
+/* What the colours of a graph mean. */
+#pragma once
+
+#include "render/svg/graph.h"
+
+struct legend_entry {
+    const char *label;
+    const char *style; /* A class of the style sheet, or "". */
+    unsigned paint;    /* Of its swatch. */
+    ramp_set ramps;    /* Of the frames that it stands for. */
+};
+
+struct legend {
+    struct legend_entry entries[8];
+    size_t count;
+};
+
+/* Lists those that stand for a ramp in use. A scheme of one colour has none. */
+struct legend make_legend(const struct graph *graph, ramp_set used);

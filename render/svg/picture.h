@@ -1,0 +1,25 @@
+/* The graph as it looks with scripts off. */
+#pragma once
+
+#include "render/svg/layout.h"
+#include "render/svg/legend.h"
+#include "render/svg/markup.h"
+#include "render/svg/wording.h"
+
+struct picture {
+    const struct graph *graph;
+    struct heading heading;
+    struct legend legend;
+    box_list boxes;
+    uint32_t levels, cut_levels;
+    double frames_top, frames_bottom, height;
+};
+
+void picture_init(struct picture *picture, const struct graph *graph);
+/* Completes it. `used` has the ramps of all the profile's frames, drawn or not. */
+void picture_add_legend(struct picture *picture, ramp_set used);
+void picture_free(struct picture *picture);
+
+/* The patterns that the picture and the viewer paint with. */
+void write_patterns(struct markup *markup, const struct graph *graph);
+void write_picture(struct markup *markup, const struct picture *picture);

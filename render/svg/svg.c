@@ -1,0 +1,118 @@
+#include "render/svg/svg.h"
+
+#include "base/parallel.h"
+#include "base/version.h"
+#include "formats/svg/columns.h"
+#include "render/svg/store.h"
+#include "render/svg/viewer.h"
+
+enum {
+    /* XML parsers limit the length of one text, libxml2 to ten million bytes. */
+    PART_SIZE = 1000 * 1000,
+    LEAST_NODES_FOR_THREADS = 10000,
+};
+
+struct parts {
+    const struct graph *graph;
+    struct writer stored;
+    ramp_set used;
+    struct picture picture;
+};
+
+static void make_part(void *context, size_t index)
+{
+    struct parts *parts = context;
+    if (index == 0)
+        parts->used = store_profile(&parts->stored, parts->graph);
+    else
+        picture_init(&parts->picture, parts->graph);
+}
+
+static void parts_free(struct parts *parts)
+{
+    writer_free(&parts->stored);
+    picture_free(&parts->picture);
+}
+
+static void open_root(struct markup *markup, const struct picture *picture)
+{
+    const struct svg_options *options = &picture->graph->options;
+    markup_open(markup, "svg");
+    markup_attribute(markup, "xmlns", "http://www.w3.org/2000/svg");
+    markup_attribute(markup, "xmlns:reflame", STORED_NAMESPACE);
+    markup_attribute(markup, "class", "reflame");
+    markup_number(markup, "width", options->width);
+    markup_number(markup, "height", picture->height);
+    markup_format(markup, "viewBox", "0 0 %u %.0f", options->width, picture->height);
+    markup_attribute(markup, "font-family", options->font_family);
+    markup_number(markup, "font-size", options->font_size);
+    markup_line_break(markup);
+    markup_comment(markup, "Made by reflame " REFLAME_VERSION ". Open it in a browser to zoom and "
+                           "search, or give it to reflame as input.");
+    if (options->notes) {
+        AUTO_FREE char *notes = mem_format("NOTES: %s", options->notes);
+        markup_comment(markup, notes);
+    }
+}
+
+static void write_metadata(struct markup *markup, const struct picture *picture,
+                           const struct writer *stored)
+{
+    markup_open(markup, "metadata");
+    markup_open(markup, "reflame:settings");
+    write_settings(markup, picture);
+    markup_close_line(markup);
+    markup_open(markup, "reflame:profile");
+    markup_number(markup, "version", STORED_VERSION);
+    for (size_t at = 0; at < stored->size; at += PART_SIZE) {
+        markup_open(markup, "reflame:part");
+        markup_raw(markup, stored->data + at, min_u64(stored->size - at, PART_SIZE));
+        markup_close(markup);
+    }
+    markup_close(markup);
+    markup_close_line(markup);
+}
+
+static struct error *write_graph(struct writer *writer, const struct view *view,
+                                 const struct comparison *comparison,
+                                 const struct svg_options *options)
+{
+    if (!view->total.kept.weight)
+        return error_create(ERROR_NOT_FOUND, "there is nothing to draw: every weight is 0");
+    if (options->flame_chart && !view->profile->samples.count)
+        return error_create(ERROR_UNSUPPORTED,
+                            "--flamechart needs the order of the samples, which this input does "
+                            "not hold; use the recording");
+    struct markup markup;
+    TRY(markup_begin(&markup, writer));
+    CLEANUP(graph_free) struct graph graph;
+    graph_init(&graph, view, comparison, options);
+    CLEANUP(parts_free) struct parts parts = {&graph};
+    parallel_for(graph.tree.nodes.count < LEAST_NODES_FOR_THREADS ? 1 : options->threads, 2,
+                 make_part, &parts);
+    picture_add_legend(&parts.picture, parts.used);
+
+    open_root(&markup, &parts.picture);
+    write_style(&markup, &graph, parts.used);
+    write_patterns(&markup, &graph);
+    write_metadata(&markup, &parts.picture, &parts.stored);
+    /* The script comes before the picture, which it hides before the browser has laid it out. */
+    markup_open(&markup, "script");
+    markup_cdata(&markup, (const char *)viewer_script);
+    markup_close_line(&markup);
+    write_picture(&markup, &parts.picture);
+    markup_end(&markup);
+    return NULL;
+}
+
+struct error *write_flame_graph(struct writer *writer, const struct view *view,
+                                const struct svg_options *options)
+{
+    return write_graph(writer, view, NULL, options);
+}
+
+struct error *write_comparison_graph(struct writer *writer, const struct comparison *comparison,
+                                     const struct svg_options *options)
+{
+    return write_graph(writer, &comparison->view, comparison, options);
+}
