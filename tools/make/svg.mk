@@ -1,0 +1,21 @@
+# The flame graph's style sheet and script become C arrays, less their comments and indentation.
+
+# start.js runs at once, so it comes last.
+VIEWER_SCRIPTS := $(filter-out %/start.js,$(call sources_in,render/svg/viewer,*.js)) \
+	render/svg/viewer/start.js
+VIEWER_STYLES := render/svg/viewer/picture.css render/svg/viewer/viewer.css
+
+# usage: $(call embed,ARRAY,FIRST_LINE,FILES)
+embed = echo 'const unsigned char $(1)[] = {'; \
+	{ echo '$(2)'; sed -E 's/^ +//; /^(\/\*.*\*\/|\/\/.*|)$$/d; /^\/\*/{/\*\//!d}; /^\*( |\/|$$)/d' $(3); } | \
+	od -An -v -tu1 | sed -E 's/([0-9]+)/\1,/g'; echo '0};'
+
+$(BUILD)/render/svg/embedded.c: $(VIEWER_SCRIPTS) $(VIEWER_STYLES) tools/make/svg.mk
+	@mkdir -p $(@D)
+	@{ $(call embed,viewer_style,,$(VIEWER_STYLES)); \
+		$(call embed,viewer_script,"use strict";,$(VIEWER_SCRIPTS)); } > $@
+
+$(BUILD)/render/svg/embedded.o: $(BUILD)/render/svg/embedded.c | $(filter setup,$(MAKECMDGOALS))
+	$(CC) $(ALL_CFLAGS) -c -o $@ $<
+
+$(BUILD)/libcore.a: $(BUILD)/render/svg/embedded.o
