@@ -1,0 +1,132 @@
+"""The names of C++, Rust and Go functions, inlined and not."""
+import os
+import re
+
+from tests.support import harness, symbols
+
+CPP = symbols.MARK + """
+#define INLINE __attribute__((always_inline))
+#define OUTLINE __attribute__((noinline))
+namespace ns {
+template <class T> struct Vec {
+    INLINE void push(T) { MARK(member); }
+    OUTLINE void operator()(T value) const { MARK(call_operator); }
+};
+static inline INLINE void internal() { MARK(internal); }
+}
+namespace {
+struct Hidden {
+    INLINE static void poke() { MARK(anonymous); }
+};
+}
+template <class Signature> struct function {
+    OUTLINE static void run() { MARK(signature); }
+};
+OUTLINE void host(int count)
+{
+    auto nested = [](int) INLINE { MARK(lambda); };
+    auto apart = []() OUTLINE { ns::internal(); };
+    ns::Vec<int>().push(count);
+    Hidden::poke();
+    nested(count);
+    apart();
+}
+extern "C" OUTLINE void n() { MARK(c_name); }
+int main(int count, char **)
+{
+    host(count);
+    ns::Vec<int>()(count);
+    function<void(int)>::run();
+    n();
+}
+"""
+
+RUST = """
+mod shapes {
+    pub struct Square(pub u64);
+    impl Square {
+        #[inline(always)]
+        pub fn area(&self) -> u64 { unsafe { std::ptr::read_volatile(&self.0) * self.0 } }
+    }
+    #[inline(never)]
+    pub fn total(square: &Square) -> u64 { square.area() + 1 }
+}
+fn main() {
+    std::process::exit(shapes::total(&shapes::Square(std::env::args().count() as u64)) as i32);
+}
+"""
+
+GO = """package main
+
+type T struct{ n int }
+
+func twice(n int) int { return n*n + 3 }
+
+//go:noinline
+func (t *T) M() { t.n = twice(t.n) }
+
+func main() { new(T).M() }
+"""
+
+
+class Languages(symbols.TestCase):
+    def chains_in(self, program, name):
+        function = self.functions(program)[name]
+        start = int(function["address"], 16)
+        return {tuple(frame["name"] for frame in frames)
+                for frames in self.look_up(program, range(start, start + function["size"]))}
+
+    def check_cpp(self, *flags, compiler):
+        program = self.compile(CPP, *flags, compiler=compiler, suffix=".cpp")
+        marks = self.marks(program)
+        names = {mark: [frame["name"] for frame in frames]
+                 for mark, frames in zip(marks, self.look_up(program, marks.values()))}
+        self.assertEqual(names["member"], ["host", "ns::Vec<int>::push"])
+        self.assertEqual(names["anonymous"], ["host", "(anonymous namespace)::Hidden::poke"])
+        self.assertEqual(names["call_operator"], ["ns::Vec<int>::operator()"])
+        self.assertEqual(names["signature"], ["function<void (int)>::run"])
+        self.assertEqual(names["c_name"], ["n"])
+        self.assertEqual(names["internal"][1:], ["ns::internal"])
+        return names
+
+    def test_cpp_from_gcc(self):
+        for flags in ["-gdwarf-5", "-gdwarf-3", "-flto", "-gsplit-dwarf",
+                      "-gdwarf-4 -fdebug-types-section", "-gsplit-dwarf -fdebug-types-section"]:
+            with self.subTest(flags):
+                names = self.check_cpp(*flags.split(), compiler="g++")
+                self.assertEqual(names["lambda"], ["host", "host::{lambda}::operator()"])
+                self.assertEqual(names["internal"][0], "host(int)::{lambda()#2}::operator()")
+
+    def test_cpp_from_clang(self):
+        names = self.check_cpp(compiler="clang++")
+        self.assertEqual(names["lambda"], ["host", "host(int)::$_0::operator()"])
+
+    def test_rust(self):
+        for flags in [[], ["-Csymbol-mangling-version=v0"]]:
+            with self.subTest(flags):
+                program = self.compile_rust(RUST, "-Cprefer-dynamic", *flags)
+                chains = {tuple(re.sub("[<>]", "", name) for name in chain[:2])
+                          for chain in self.chains_in(program, "demo::shapes::total")}
+                self.assertEqual(chains, {("demo::shapes::total",),
+                                          ("demo::shapes::total", "demo::shapes::Square::area")})
+
+    def build_go(self, *flags):
+        """The user's own cache spares building the runtime each time."""
+        cache = self.execute(harness.need("go"), "env", "GOCACHE",
+                             env={"HOME": os.environ.get("HOME", str(self.scratch))}).stdout.strip()
+        self.execute(harness.need("go"), "build", *flags, "-o", "program",
+                     self.write("main.go", GO), env={"GOCACHE": cache})
+        return self.scratch / "program"
+
+    def test_go_with_and_without_symbols(self):
+        program = self.build_go()
+        self.assertIn(("main.(*T).M", "main.twice"), self.chains_in(program, "main.(*T).M"))
+        address = self.symbol_table(program)["main.(*T).M"]
+        stripped = self.functions(self.build_go("-ldflags=-s -w"))["main.(*T).M"]
+        self.assertEqual((stripped["source"], stripped["address"]), ("gopclntab", hex(address)))
+
+    def test_go_position_independent_and_stripped(self):
+        program = self.build_go("-buildmode=pie")
+        address = self.symbol_table(program)["main.(*T).M"]
+        self.tool("strip", program)
+        self.assertEqual(self.names_at(program, address + 1), ["main.(*T).M"])

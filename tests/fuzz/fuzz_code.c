@@ -1,0 +1,89 @@
+/* Code analysis. The first byte chooses the architecture, the second what is known of functions,
+ * and the rest is code. */
+// Seeds: steps/*.tar.xz/none/sysroot/app/program
+#include "analyzer/code/boundaries.h"
+#include "tests/fuzz/fuzz.h"
+#include "tests/support/code_builder.h"
+
+enum {
+    QUESTIONS = 64,
+    LARGEST = 16 << 10,
+};
+
+static void ignore_callee(void *sink, uint64_t target, uint64_t return_address)
+{
+    (void)sink, (void)target, (void)return_address;
+}
+
+static void ask(struct code *code, struct range range)
+{
+    uint64_t step = (range.end - range.start) / QUESTIONS + 1, previous = range.start;
+    for (uint64_t i = 0; i <= QUESTIONS; i++) {
+        uint64_t address = range.start + i * step;
+        struct unwind_rule rule;
+        struct range function;
+        if (code_analyze(code, address, i % 4 == 3, &rule) && rule.count > SLOT_COUNT)
+            abort();
+        if (code_function_at(code, address, &function) && !range_contains(function, address))
+            abort();
+        code_signal_rule(code, address, &rule);
+        code_call_before(code, address);
+        code_each_callee(code, address, CALLEES_CALLED | CALLEES_TAIL, ignore_callee, NULL);
+        code_reaches(code, previous, address);
+        code_returns_soon(code, address);
+        previous = address;
+    }
+}
+
+static void ask_of_section(void *code, struct range range)
+{
+    ask(code, range);
+}
+
+static bool no_function(void *context, uint64_t address, struct range *function)
+{
+    (void)context, (void)address, (void)function;
+    return false;
+}
+
+static void no_functions(void *context, void (*found)(void *sink, struct range function),
+                         void *sink)
+{
+    (void)context, (void)found, (void)sink;
+}
+
+/* A whole ELF file is taken as it is, so that its headers and tables vary too. */
+static void fuzz_file(struct bytes input)
+{
+    CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
+    CLEANUP(error_destroy_cleanup) struct error *error = elf_image_from_memory(input, &image);
+    const struct arch *arch = error ? NULL : arch_of_elf(image->machine, image->word_size);
+    if (!arch)
+        return;
+    struct code *code =
+        code_create(arch, image, (struct known_functions){no_function, no_functions});
+    each_code_range(image, ask_of_section, code);
+    code_destroy(code);
+}
+
+void fuzz_one(struct bytes input)
+{
+    if (elf_has_magic(input))
+        return fuzz_file(input);
+    if (input.size < 2 || input.size > LARGEST)
+        return;
+    CLEANUP(test_binary_free)
+    struct test_binary binary = {input.data[0] % ISA_COUNT, input.data[0] >> 7, CODE_ADDRESS};
+    test_binary_add_bytes(&binary, bytes_slice(input, 2, input.size - 2));
+    for (uint64_t at = CODE_ADDRESS, size = input.data[1]; size && at < test_binary_end(&binary);
+         at += 2 * size)
+        VECTOR_PUSH(&binary.functions, (struct range){at, at + size});
+    test_binary_open(&binary);
+    ask(binary.code, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
+}
+
+void fuzz_make_seeds(void)
+{
+    for (unsigned isa = 0; isa < ISA_COUNT; isa++)
+        fuzz_add_seed((struct bytes){(uint8_t[64]){isa, isa % 2 * 16}, 64});
+}
