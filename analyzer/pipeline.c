@@ -6,6 +6,11 @@
 enum {
     /* Beyond one for each thread: how far the others may run ahead of a slow batch. */
     SPARE_BATCHES = 5,
+    /* The feeder is one thread's work at a time, so it goes first until so many batches wait. */
+    BACKLOG = 3,
+    /* The sink's pace varies widely. It may fall behind by whichever of these is reached first. */
+    QUEUED_BATCHES = 128,
+    QUEUED_BYTES = 4 << 20,
     /* More threads than this only wait for the feeder, while each holds a batch in memory. */
     MOST_THREADS = 32,
     CACHE_LINE = 64,
@@ -15,40 +20,49 @@ enum {
 };
 
 struct unwound {
+    struct sample_facts facts;
     size_t frame_count;
     struct trace_outcome outcome;
 };
 
-struct batch {
-    struct sample_batch read;
+/* What is left of a batch of samples. It is far smaller than their records. */
+struct trace_batch {
     VECTOR(struct unwound) traces;
     VECTOR(struct trace_frame) frames;
-    bool is_unwound; /* Under the lock. */
 };
 
-/* Batch number n is at n % batch_count. taken_back <= sunk <= filled. */
+/* Batches are numbered as they are filled. sunk <= unwound <= claimed <= filled. */
 struct pipeline {
     struct feeder *feeder;
     struct trace_sink sink;
-    struct batch *batches;
-    size_t batch_count;
+    struct sample_batch *batches; /* Number n is at n % batch_count. */
+    size_t batch_count, backlog;
+    uint64_t taken_back; /* Belongs to the thread that is feeding. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     pthread_cond_t changed;
-    uint64_t filled, sunk;
-    uint64_t taken_back; /* Belongs to the thread that is feeding. */
+    uint64_t sunk, unwound, claimed, filled;
+    struct trace_batch *queue[QUEUED_BATCHES]; /* NULL until that batch is unwound. */
+    size_t queued_bytes;
+    VECTOR(struct trace_batch *) spare; /* The last is the likeliest to be in the cache. */
     bool is_feeding, at_end, kernel_prefetched;
 };
 
-static struct batch *batch_at(const struct pipeline *pipeline, uint64_t number)
+static struct sample_batch *batch_at(const struct pipeline *pipeline, uint64_t number)
 {
     return &pipeline->batches[number % pipeline->batch_count];
 }
 
-static void take_back(struct pipeline *pipeline, uint64_t sunk)
+static size_t bytes_of(const struct trace_batch *batch)
 {
-    for (; pipeline->taken_back < sunk; pipeline->taken_back++)
-        feeder_take_back(pipeline->feeder, &batch_at(pipeline, pipeline->taken_back)->read);
+    return batch->traces.count * sizeof *batch->traces.items +
+           batch->frames.count * sizeof *batch->frames.items;
+}
+
+static void take_back(struct pipeline *pipeline, uint64_t unwound)
+{
+    for (; pipeline->taken_back < unwound; pipeline->taken_back++)
+        feeder_take_back(pipeline->feeder, batch_at(pipeline, pipeline->taken_back));
 }
 
 /* A walk's loads depend on each other, so in a dump that is not in the cache each would wait for
@@ -72,18 +86,20 @@ static size_t stack_used(const struct trace *trace)
 }
 
 /* Gives the kernel's binary if a sample was taken there. */
-static struct binary *unwind_batch(struct unwinder *unwinder, struct batch *batch)
+static struct binary *unwind_batch(struct unwinder *unwinder, struct sample_batch *batch,
+                                   struct trace_batch *result)
 {
     struct binary *kernel = NULL;
     size_t used = 0;
-    batch->traces.count = batch->frames.count = 0;
-    VECTOR_EACH (sample, &batch->read.samples) {
-        if (sample < &VECTOR_LAST(&batch->read.samples))
+    result->traces.count = result->frames.count = 0;
+    VECTOR_EACH (sample, &batch->samples) {
+        if (sample < &VECTOR_LAST(&batch->samples))
             prefetch_record(&sample[1].record, used);
         const struct trace *trace = unwinder_run(unwinder, sample);
         used = stack_used(trace);
-        VECTOR_PUSH(&batch->traces, (struct unwound){trace->frames.count, trace->outcome});
-        VECTOR_APPEND(&batch->frames, trace->frames.items, trace->frames.count);
+        VECTOR_PUSH(&result->traces,
+                    (struct unwound){sample->facts, trace->frames.count, trace->outcome});
+        VECTOR_APPEND(&result->frames, trace->frames.items, trace->frames.count);
         if (perf_record_cpumode(&sample->record) == PERF_CPUMODE_KERNEL)
             kernel = sample->surroundings.kernel_binary;
     }
@@ -91,13 +107,12 @@ static struct binary *unwind_batch(struct unwinder *unwinder, struct batch *batc
     return kernel;
 }
 
-static void sink_batch(const struct trace_sink *sink, const struct batch *batch)
+static void sink_batch(const struct trace_sink *sink, const struct trace_batch *batch)
 {
     const struct trace_frame *frames = batch->frames.items;
-    for (size_t i = 0; i < batch->traces.count; i++) {
-        const struct unwound *trace = &batch->traces.items[i];
+    VECTOR_EACH (trace, &batch->traces) {
         struct trace_view view = {frames, trace->frame_count, trace->outcome};
-        sink->take(sink->context, &batch->read.samples.items[i].facts, &view);
+        sink->take(sink->context, &trace->facts, &view);
         frames += trace->frame_count;
     }
 }
@@ -105,37 +120,45 @@ static void sink_batch(const struct trace_sink *sink, const struct batch *batch)
 /* These three are called with the lock, and give it up while they work. */
 static void sink_oldest(struct pipeline *pipeline)
 {
-    struct batch *batch = batch_at(pipeline, pipeline->sunk);
+    struct trace_batch *batch = TAKE(pipeline->queue[pipeline->sunk % QUEUED_BATCHES]);
     pthread_mutex_unlock(&pipeline->lock);
     sink_batch(&pipeline->sink, batch);
     pthread_mutex_lock(&pipeline->lock);
-    batch->is_unwound = false;
+    pipeline->queued_bytes -= bytes_of(batch);
+    VECTOR_PUSH(&pipeline->spare, batch);
     pipeline->sunk++;
     pthread_cond_broadcast(&pipeline->changed);
 }
 
-static struct batch *feed(struct pipeline *pipeline)
+static void feed(struct pipeline *pipeline)
 {
-    struct batch *batch = batch_at(pipeline, pipeline->filled++);
-    uint64_t sunk = pipeline->sunk;
+    struct sample_batch *batch = batch_at(pipeline, pipeline->filled);
+    uint64_t unwound = pipeline->unwound;
     pipeline->is_feeding = true;
     pthread_mutex_unlock(&pipeline->lock);
-    take_back(pipeline, sunk);
-    bool more = feeder_fill(pipeline->feeder, &batch->read);
+    take_back(pipeline, unwound);
+    bool more = feeder_fill(pipeline->feeder, batch);
     pthread_mutex_lock(&pipeline->lock);
+    pipeline->filled++;
     pipeline->is_feeding = false;
     pipeline->at_end = !more;
     pthread_cond_broadcast(&pipeline->changed);
-    return batch;
 }
 
-static void unwind(struct pipeline *pipeline, struct unwinder *unwinder, struct batch *batch,
-                   bool may_prefetch)
+static void unwind_next(struct pipeline *pipeline, struct unwinder *unwinder, bool may_prefetch)
 {
+    uint64_t number = pipeline->claimed++;
+    struct trace_batch *result = pipeline->spare.count
+                                     ? pipeline->spare.items[--pipeline->spare.count]
+                                     : NEW(struct trace_batch);
     pthread_mutex_unlock(&pipeline->lock);
-    struct binary *kernel = unwind_batch(unwinder, batch);
+    struct binary *kernel = unwind_batch(unwinder, batch_at(pipeline, number), result);
     pthread_mutex_lock(&pipeline->lock);
-    batch->is_unwound = true;
+    pipeline->queue[number % QUEUED_BATCHES] = result;
+    pipeline->queued_bytes += bytes_of(result);
+    while (pipeline->unwound < pipeline->claimed &&
+           pipeline->queue[pipeline->unwound % QUEUED_BATCHES])
+        pipeline->unwound++;
     pthread_cond_broadcast(&pipeline->changed);
     /* Reading the kernel's symbols is one long task: start it while others have work. */
     if (kernel && may_prefetch && !pipeline->kernel_prefetched) {
@@ -146,18 +169,29 @@ static void unwind(struct pipeline *pipeline, struct unwinder *unwinder, struct 
     }
 }
 
+static bool can_feed(const struct pipeline *pipeline)
+{
+    return !pipeline->at_end && !pipeline->is_feeding &&
+           pipeline->filled - pipeline->claimed < pipeline->backlog &&
+           pipeline->filled - pipeline->unwound < pipeline->batch_count &&
+           pipeline->filled - pipeline->sunk < QUEUED_BATCHES &&
+           pipeline->queued_bytes < QUEUED_BYTES;
+}
+
 static void work(void *context, size_t index)
 {
     struct pipeline *pipeline = context;
     struct unwinder unwinder = {0};
     bool runs_sink = index == 0;
+    const uint64_t *done = runs_sink ? &pipeline->sunk : &pipeline->claimed;
     pthread_mutex_lock(&pipeline->lock);
-    while (!pipeline->at_end || (runs_sink && pipeline->sunk < pipeline->filled)) {
-        if (runs_sink && batch_at(pipeline, pipeline->sunk)->is_unwound)
+    while (!pipeline->at_end || *done < pipeline->filled) {
+        if (runs_sink && pipeline->sunk < pipeline->unwound)
             sink_oldest(pipeline);
-        else if (!pipeline->at_end && !pipeline->is_feeding &&
-                 pipeline->filled - pipeline->sunk < pipeline->batch_count)
-            unwind(pipeline, &unwinder, feed(pipeline), !runs_sink);
+        else if (can_feed(pipeline))
+            feed(pipeline);
+        else if (pipeline->claimed < pipeline->filled)
+            unwind_next(pipeline, &unwinder, !runs_sink);
         else
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
     }
@@ -172,16 +206,20 @@ void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sin
         .feeder = feeder,
         .sink = sink,
         .batch_count = threads + SPARE_BATCHES,
+        .backlog = threads > 1 ? BACKLOG : 1,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
-    pipeline.batches = NEW_ARRAY(struct batch, pipeline.batch_count);
+    pipeline.batches = NEW_ARRAY(struct sample_batch, pipeline.batch_count);
     parallel_for(threads, threads, work, &pipeline);
-    take_back(&pipeline, pipeline.sunk);
-    for (size_t i = 0; i < pipeline.batch_count; i++) {
-        VECTOR_FREE(&pipeline.batches[i].read.samples);
-        VECTOR_FREE(&pipeline.batches[i].traces);
-        VECTOR_FREE(&pipeline.batches[i].frames);
-    }
+    take_back(&pipeline, pipeline.unwound);
+    for (size_t i = 0; i < pipeline.batch_count; i++)
+        VECTOR_FREE(&pipeline.batches[i].samples);
     free(pipeline.batches);
+    VECTOR_EACH (batch, &pipeline.spare) {
+        VECTOR_FREE(&(*batch)->traces);
+        VECTOR_FREE(&(*batch)->frames);
+        free(*batch);
+    }
+    VECTOR_FREE(&pipeline.spare);
 }

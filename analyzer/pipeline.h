@@ -2,9 +2,9 @@
  *
  *     feeder (one at a time)  ->  unwinder (all at once)  ->  sink (one at a time, in order)
  *
- * Each thread takes a batch from the feeder in turn, and unwinds it. The first thread also runs the
- * sink whenever the oldest batch is ready, so the sink's tables stay in one core's cache, and what
- * it sees is the same for any number of threads. */
+ * Each thread does whichever of these is ready, and prefers the two that cannot be shared. Only the
+ * first thread runs the sink, so the sink's tables stay in one core's cache. What it sees is the same
+ * for any number of threads. */
 #pragma once
 
 #include "analyzer/feeder.h"
