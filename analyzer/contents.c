@@ -61,8 +61,7 @@ static void note_comm(struct survey *survey, const struct perf_comm *comm)
 static void note_sample(struct survey *survey, const struct perf_record *record)
 {
     struct contents *contents = survey->contents;
-    while (contents->event_samples.count <= record->event->index)
-        VECTOR_PUSH(&contents->event_samples, 0);
+    VECTOR_EXTEND_TO(&contents->event_samples, record->event->index);
     contents->event_samples.items[record->event->index]++;
     struct perf_origin origin = perf_record_origin(record);
     if (origin.pid != PERF_UNKNOWN)

@@ -71,7 +71,7 @@ static void run_job(void *context, size_t index)
 {
     const struct naming_run *run = context;
     struct naming_job *job = &run->jobs[index];
-    qsort(job->keys, job->count, sizeof *job->keys, compare_leading_addresses);
+    sort_by_address(job->keys, job->count, sizeof *job->keys);
     AUTO_VECTOR VECTOR(uint64_t) addresses = {0};
     for (size_t i = 0; i < job->count; i++)
         if (!i || job->keys[i].address != job->keys[i - 1].address)

@@ -9,7 +9,7 @@ struct expansion {
     uint32_t first, count;
     uint32_t next; /* The same site's expansion with another tag, plus one. */
     uint8_t tag;
-    bool is_root;
+    bool is_root; /* Only a gap is named differently there. */
 };
 
 struct transfer {
@@ -21,6 +21,8 @@ struct transfer {
     uint32_t *first_expansion; /* By site number, plus one. */
     VECTOR(struct expansion) expansions;
     VECTOR(uint32_t) locations;
+    /* Two stacks of sites may become one in the profile. Until then, none need be looked for. */
+    bool may_merge;
 };
 
 static uint32_t object_id(struct transfer *transfer, const struct site *site)
@@ -103,7 +105,7 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
 static const struct expansion *expansion_of(struct transfer *transfer, struct stack_node node)
 {
     unsigned tag = code_tag(node.frame);
-    bool is_root = node.caller == EMPTY_STACK;
+    bool is_root = node.caller == EMPTY_STACK && tag >= GAP_TAG;
     uint32_t *first = &transfer->first_expansion[code_site_number(node.frame)];
     for (uint32_t at = *first; at;) {
         const struct expansion *known = &transfer->expansions.items[at - 1];
@@ -112,7 +114,9 @@ static const struct expansion *expansion_of(struct transfer *transfer, struct st
         at = known->next;
     }
     uint32_t start = transfer->locations.count;
+    size_t known_locations = transfer->profile->locations.count;
     expand(transfer, node.frame, is_root);
+    transfer->may_merge |= transfer->locations.items[start] < known_locations;
     VECTOR_PUSH(&transfer->expansions,
                 (struct expansion){start, transfer->locations.count - start, *first, tag, is_root});
     *first = transfer->expansions.count;
@@ -146,15 +150,16 @@ static void move_stacks(struct transfer *transfer, stack_id *stacks)
 {
     const struct stack_tree *from = &transfer->collector->sums.stacks;
     struct stack_tree *to = &transfer->profile->stacks;
-    VECTOR_RESERVE(&to->nodes, to->nodes.count + from->nodes.count);
     for (stack_id id = 1; id < stack_tree_size(from); id++) {
         if (!stacks[id])
             continue;
         struct stack_node node = stack_tree_node(from, id);
         const struct expansion *expansion = expansion_of(transfer, node);
         stack_id stack = stacks[node.caller];
+        const uint32_t *locations = transfer->locations.items + expansion->first;
         for (uint32_t i = 0; i < expansion->count; i++)
-            stack = stack_tree_push(to, stack, transfer->locations.items[expansion->first + i]);
+            stack = transfer->may_merge ? stack_tree_push(to, stack, locations[i])
+                                        : stack_tree_push_new(to, stack, locations[i]);
         stacks[id] = stack;
     }
 }
@@ -164,8 +169,6 @@ static void move_entries(const struct profile *sums, const struct event_choice *
 {
     AUTO_FREE uint32_t *events = NEW_ARRAY(uint32_t, choice->events.count);
     AUTO_FREE uint32_t *entries = NEW_ARRAY(uint32_t, sums->entries.count);
-    VECTOR_RESERVE(&profile->entries, profile->entries.count + sums->entries.count);
-    VECTOR_RESERVE(&profile->first_entries, stack_tree_size(&profile->stacks));
     for (size_t i = 0; i < sums->entries.count; i++) {
         struct profile_entry entry = sums->entries.items[i];
         entries[i] = NO_ID;
@@ -189,8 +192,7 @@ void transfer_to_profile(struct collector *collector, const struct event_choice 
 {
     /* This is where memory peaks, so each part of the sums goes as soon as it has been moved. */
     struct profile *sums = &collector->sums;
-    id_index_free(&sums->stacks.index);
-    VECTOR_FREE(&sums->first_entries);
+    profile_seal(sums);
     struct transfer transfer = {
         .collector = collector,
         .profile = profile,
@@ -198,6 +200,8 @@ void transfer_to_profile(struct collector *collector, const struct event_choice 
     };
     AUTO_FREE stack_id *stacks = NEW_ARRAY(stack_id, stack_tree_size(&collector->sums.stacks));
     name_used(&transfer, choice, stacks);
+    profile_reserve(profile, collector->sites.count, stack_tree_size(&sums->stacks),
+                    sums->entries.count);
     move_stacks(&transfer, stacks);
     stack_tree_free(&sums->stacks);
     site_names_free(&transfer.names);

@@ -17,11 +17,15 @@ uint64_t hash_bytes(const void *data, size_t size)
     return hash_combine(hash, tail);
 }
 
-void id_index_grow(struct id_index *index)
+void id_index_reserve(struct id_index *index, size_t added)
 {
-    if (index->count >= NO_ID / 2)
+    if (added >= NO_ID / 2 - index->count)
         mem_exhausted();
-    size_t capacity = index->capacity ? 2 * index->capacity : 16;
+    size_t capacity = index->capacity ?: 16;
+    while (index->count + added > capacity / 4 * 3)
+        capacity *= 2;
+    if (capacity == index->capacity)
+        return;
     struct id_slot *slots = NEW_ARRAY(struct id_slot, capacity);
     for (size_t i = 0; i < index->capacity; i++) {
         if (!index->slots[i].id_plus_one)

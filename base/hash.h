@@ -32,7 +32,8 @@ struct id_index {
 /* Whether the item with this id is the one that key describes. */
 typedef bool id_matches(const void *key, uint32_t id);
 
-void id_index_grow(struct id_index *index);
+/* Makes room for so many more items. */
+void id_index_reserve(struct id_index *index, size_t added);
 void id_index_free(struct id_index *index);
 
 static inline struct id_slot *id_index_slot(const struct id_index *index, uint32_t hash,
@@ -58,7 +59,7 @@ static inline uint32_t id_index_intern(struct id_index *index, uint64_t hash, id
                                        const void *key, uint32_t new_id)
 {
     if (UNLIKELY(index->count >= index->capacity / 4 * 3))
-        id_index_grow(index);
+        id_index_reserve(index, 1);
     struct id_slot *slot = id_index_slot(index, hash, matches, key);
     if (!slot->id_plus_one) {
         *slot = (struct id_slot){hash, new_id + 1};

@@ -51,6 +51,22 @@ void profile_free(struct profile *profile)
     id_index_free(&profile->location_index);
 }
 
+void profile_reserve(struct profile *profile, size_t locations, size_t stacks, size_t entries)
+{
+    VECTOR_RESERVE(&profile->locations, profile->locations.count + locations);
+    id_index_reserve(&profile->location_index, locations);
+    stack_tree_reserve(&profile->stacks, stacks);
+    VECTOR_RESERVE(&profile->first_entries, stack_tree_size(&profile->stacks) + stacks);
+    VECTOR_RESERVE(&profile->entries, profile->entries.count + entries);
+}
+
+void profile_seal(struct profile *profile)
+{
+    stack_tree_shrink(&profile->stacks);
+    VECTOR_FREE(&profile->first_entries);
+    id_index_free(&profile->entry_index);
+}
+
 uint32_t profile_add_event(struct profile *profile, struct profile_event event)
 {
     return INTERN(&profile->events, &profile->event_index, &event, sizeof event);
@@ -82,8 +98,7 @@ struct profile_entry *profile_take_entries(struct profile *profile)
 
 static uint32_t intern_entry(struct profile *profile, const struct profile_entry *entry)
 {
-    while (profile->first_entries.count <= entry->stack)
-        VECTOR_PUSH(&profile->first_entries, 0);
+    VECTOR_EXTEND_TO(&profile->first_entries, entry->stack);
     uint32_t *first = &profile->first_entries.items[entry->stack];
     if (!*first) {
         VECTOR_PUSH(&profile->entries, *entry);

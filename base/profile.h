@@ -110,6 +110,11 @@ struct profile {
 
 void profile_free(struct profile *profile);
 
+/* Makes room for so many more of each, which is cheaper than growing step by step. */
+void profile_reserve(struct profile *profile, size_t locations, size_t stacks, size_t entries);
+/* Gives back the memory that only adding needs. No entry may be added afterwards. */
+void profile_seal(struct profile *profile);
+
 /* Each returns the id of an equal item, which it adds if there is none. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);
 uint32_t profile_add_thread(struct profile *profile, struct profile_thread thread);

@@ -12,20 +12,46 @@ static bool node_matches(const void *key, uint32_t id)
     return held.caller == wanted->node.caller && held.frame == wanted->node.frame;
 }
 
+static inline stack_id intern(struct stack_tree *tree, struct stack_node node, stack_id new_id)
+{
+    return id_index_intern(&tree->index, hash_u64((uint64_t)node.caller << 32 | node.frame),
+                           node_matches, &(struct node_key){tree, node}, new_id);
+}
+
+static __attribute__((noinline)) void complete_index(struct stack_tree *tree)
+{
+    for (stack_id id = tree->indexed + 1; id < stack_tree_size(tree); id++)
+        if (stack_tree_node(tree, id).caller + 1 != id)
+            intern(tree, stack_tree_node(tree, id), id);
+}
+
 stack_id stack_tree_push(struct stack_tree *tree, stack_id caller, uint32_t frame)
 {
+    if (UNLIKELY(tree->indexed < tree->nodes.count))
+        complete_index(tree);
     struct node_key key = {tree, {caller, frame}};
     stack_id next = stack_tree_size(tree), id = caller + 1;
     if (id != next && !node_matches(&key, id))
-        id = id_index_intern(&tree->index, hash_u64((uint64_t)caller << 32 | frame), node_matches,
-                             &key, next);
+        id = intern(tree, key.node, next);
     if (id == next)
-        VECTOR_PUSH(&tree->nodes, key.node);
+        stack_tree_push_new(tree, caller, frame);
+    tree->indexed = tree->nodes.count;
     return id;
+}
+
+void stack_tree_reserve(struct stack_tree *tree, size_t added)
+{
+    VECTOR_RESERVE(&tree->nodes, tree->nodes.count + added);
+}
+
+void stack_tree_shrink(struct stack_tree *tree)
+{
+    id_index_free(&tree->index);
+    tree->indexed = 0;
 }
 
 void stack_tree_free(struct stack_tree *tree)
 {
     VECTOR_FREE(&tree->nodes);
-    id_index_free(&tree->index);
+    stack_tree_shrink(tree);
 }

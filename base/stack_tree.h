@@ -21,10 +21,22 @@ struct stack_tree {
     VECTOR(struct stack_node) nodes; /* Id n is at n - 1. */
     /* Most nodes come right after their caller, where they are found without it. */
     struct id_index index;
+    size_t indexed; /* The nodes after so many are entered by the next push. */
 };
 
 /* The stack that is `caller` with one more frame inside it. */
 stack_id stack_tree_push(struct stack_tree *tree, stack_id caller, uint32_t frame);
+/* Faster, for a stack that is known not to be there yet. */
+static inline stack_id stack_tree_push_new(struct stack_tree *tree, stack_id caller, uint32_t frame)
+{
+    VECTOR_PUSH(&tree->nodes, (struct stack_node){caller, frame});
+    return tree->nodes.count;
+}
+
+/* Makes room for so many more stacks. */
+void stack_tree_reserve(struct stack_tree *tree, size_t added);
+/* Gives back the memory that only pushing needs. A later push takes it again. */
+void stack_tree_shrink(struct stack_tree *tree);
 void stack_tree_free(struct stack_tree *tree);
 
 /* The stack must not be empty. */

@@ -42,6 +42,18 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
         (vector)->count += added_;                                 \
     } while (0)
 
+/* Adds zeroed items, if need be, until there is one with this index. */
+#define VECTOR_EXTEND_TO(vector, index)                                            \
+    do {                                                                           \
+        size_t count_ = (size_t)(index) + 1;                                       \
+        if (LIKELY(count_ <= (vector)->count))                                     \
+            break;                                                                 \
+        VECTOR_RESERVE(vector, count_);                                            \
+        memset((vector)->items + (vector)->count, 0,                               \
+               (count_ - (vector)->count) * sizeof(__typeof__(*(vector)->items))); \
+        (vector)->count = count_;                                                  \
+    } while (0)
+
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])
 
 /* Declares `item` as a pointer to each item in turn. */

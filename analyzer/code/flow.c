@@ -123,8 +123,7 @@ static void try_entry(struct flow *flow, uint64_t start)
         flow->has_gaps |= !loses_link || !try_binder(tracer, &seed);
         return;
     }
-    while (flow->is_proven.count <= tracer->root)
-        VECTOR_PUSH(&flow->is_proven, false);
+    VECTOR_EXTEND_TO(&flow->is_proven, tracer->root);
     flow->is_proven.items[tracer->root] =
         tracer->found.returns || (tracer->region.is_called && start == tracer->region.range.start);
 }

@@ -21,8 +21,7 @@ void machine_free(struct machine *machine)
 static struct build_id *listed_id_slot(struct machine *machine, const char *path)
 {
     string_id id = string_pool_add_text(&machine->listed_paths, path);
-    while (machine->listed_ids.count <= id)
-        VECTOR_PUSH(&machine->listed_ids, (struct build_id){0});
+    VECTOR_EXTEND_TO(&machine->listed_ids, id);
     return &machine->listed_ids.items[id];
 }
 

@@ -3,47 +3,6 @@
 #include "base/hash.h"
 #include "base/sorted.h"
 
-enum {
-    DIGIT_BITS = 11,
-    DIGIT_VALUES = 1 << DIGIT_BITS,
-};
-
-static size_t digit(const struct function_entry *entry, unsigned shift)
-{
-    return entry->range.start >> shift & (DIGIT_VALUES - 1);
-}
-
-static void sort_by_digit(const struct function_entry *from, struct function_entry *to,
-                          size_t count, unsigned shift)
-{
-    uint32_t places[DIGIT_VALUES + 1] = {0};
-    for (size_t i = 0; i < count; i++)
-        places[digit(&from[i], shift) + 1]++;
-    for (size_t value = 1; value < DIGIT_VALUES; value++)
-        places[value] += places[value - 1];
-    for (size_t i = 0; i < count; i++)
-        to[places[digit(&from[i], shift)]++] = from[i];
-}
-
-/* A radix sort over the bits in which the starts differ. */
-static void sort_by_start(function_index *index)
-{
-    uint64_t differing = 0;
-    VECTOR_EACH (entry, index)
-        differing |= entry->range.start ^ index->items[0].range.start;
-    struct function_entry *spare = mem_resize(NULL, index->count, sizeof *spare);
-    while (differing) {
-        unsigned shift = __builtin_ctzll(differing);
-        struct function_entry *unsorted = index->items;
-        sort_by_digit(unsorted, spare, index->count, shift);
-        index->items = spare;
-        spare = unsorted;
-        differing &= ~((uint64_t)(DIGIT_VALUES - 1) << shift);
-    }
-    index->capacity = index->count;
-    free(spare);
-}
-
 size_t function_index_group_end(const function_index *index, size_t first)
 {
     size_t end = first + 1;
@@ -89,7 +48,7 @@ void function_index_finish(function_index *index)
 {
     if (!index->count)
         return;
-    sort_by_start(index);
+    sort_by_address(index->items, index->count, sizeof *index->items);
     settle_unsized(index);
     link_outer(index);
 }

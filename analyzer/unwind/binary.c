@@ -14,8 +14,7 @@ enum {
 
 struct binary *binary_table_get(struct binary_table *table, struct object *object)
 {
-    while (table->binaries.count <= object->index)
-        VECTOR_PUSH(&table->binaries, NULL);
+    VECTOR_EXTEND_TO(&table->binaries, object->index);
     struct binary **binary = &table->binaries.items[object->index];
     if (!*binary) {
         *binary = NEW(struct binary);

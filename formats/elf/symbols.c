@@ -35,8 +35,7 @@ static bool read_versions(struct elf_symbols *symbols, struct bytes definitions)
         next = cursor_u32(&cursor);
         cursor_seek(&cursor, at + names);
         const char *name = string_at(symbols, cursor_u32(&cursor));
-        while (symbols->versions.count <= index)
-            VECTOR_PUSH(&symbols->versions, NULL);
+        VECTOR_EXTEND_TO(&symbols->versions, index);
         if (index > VER_NDX_GLOBAL && *name)
             symbols->versions.items[index] = name;
     }

@@ -60,6 +60,22 @@ TEST(a_stack_has_one_id)
     }
 }
 
+TEST(stacks_that_were_added_as_new_are_found_again)
+{
+    CLEANUP(stack_tree_free) struct stack_tree tree = {0};
+    uint64_t seed = 3;
+    for (unsigned i = 0; i < 4000; i++) {
+        stack_id caller = random_below(&seed, min_u64(stack_tree_size(&tree), 500));
+        uint32_t frame = random_below(&seed, 3);
+        stack_id expected = find_slowly(&tree, caller, frame);
+        if (i % 500 == 499)
+            stack_tree_shrink(&tree);
+        bool as_new = expected == stack_tree_size(&tree) && random_below(&seed, 4);
+        assert_int_equal((as_new ? stack_tree_push_new : stack_tree_push)(&tree, caller, frame),
+                         expected);
+    }
+}
+
 TEST(entries_differ_by_each_key_and_sum_without_wrapping)
 {
     CLEANUP(profile_free) struct profile profile = {0};
@@ -101,6 +117,7 @@ int main(void)
         cmocka_unit_test(arena_memory_is_zeroed_aligned_and_its_own),
         cmocka_unit_test(equal_text_has_one_id_and_stays_in_place),
         cmocka_unit_test(a_stack_has_one_id),
+        cmocka_unit_test(stacks_that_were_added_as_new_are_found_again),
         cmocka_unit_test(entries_differ_by_each_key_and_sum_without_wrapping),
         cmocka_unit_test(locations_differ_by_each_member),
     };
