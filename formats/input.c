@@ -183,6 +183,8 @@ static void try_mapping(struct input *input, uint64_t size)
     void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, input->fd, 0);
     if (mapping == MAP_FAILED)
         return;
+    /* What is not cached yet is then read in large pieces, which are also cheaper to map. */
+    madvise(mapping, size, MADV_HUGEPAGE);
     input->mapping = (struct bytes){mapping, size};
     input->stored = bytes_slice(input->mapping, start, size - start);
     close(input->fd);
