@@ -4,10 +4,12 @@
 #include "analyzer/unwind/unwinder.h"
 
 enum {
-    /* Beyond one for each thread: how far the others may run ahead of a slow batch. */
-    SPARE_BATCHES = 5,
-    /* The feeder is one thread's work at a time, so it goes first until so many batches wait. */
+    /* The feeder is one thread's work at a time, so it goes first until so many batches wait.
+     * Where it decompresses, it is the longest stage, and its pace is uneven. */
     BACKLOG = 3,
+    BACKLOG_IF_COMPRESSED = 12,
+    /* Beyond those and one for each thread: how far the others may run ahead of a slow batch. */
+    SPARE_BATCHES = 2,
     /* The sink's pace varies widely. It may fall behind by whichever of these is reached first. */
     QUEUED_BATCHES = 128,
     QUEUED_BYTES = 4 << 20,
@@ -202,11 +204,14 @@ static void work(void *context, size_t index)
 void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sink)
 {
     threads = min_u64(threads, MOST_THREADS);
+    size_t backlog = threads == 1                                     ? 1
+                     : perf_reader_header(feeder->reader)->compressed ? BACKLOG_IF_COMPRESSED
+                                                                      : BACKLOG;
     struct pipeline pipeline = {
         .feeder = feeder,
         .sink = sink,
-        .batch_count = threads + SPARE_BATCHES,
-        .backlog = threads > 1 ? BACKLOG : 1,
+        .batch_count = threads + backlog + SPARE_BATCHES,
+        .backlog = backlog,
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
     };
