@@ -32,8 +32,7 @@ bool can_continue(const struct trace_view *trace)
 
 static void add_caller(struct continuation *at, struct known_frame caller, enum frame_method method)
 {
-    VECTOR_PUSH(&at->trace->frames,
-                (struct trace_frame){caller.site, at->frame.cfa, caller.contents, method});
+    trace_add_at(at->trace, caller.site, at->frame.cfa, caller.contents, method);
     at->frame = caller;
 }
 

@@ -76,9 +76,17 @@ static inline void trace_clear(struct trace *trace)
     trace->outcome = (struct trace_outcome){.end = END_OPEN};
 }
 
+/* Writes it in place: a frame that is put together elsewhere and copied stalls the processor. */
+static inline void trace_add_at(struct trace *trace, struct site *site, uint64_t sp,
+                                uint64_t contents, enum frame_method method)
+{
+    VECTOR_RESERVE(&trace->frames, trace->frames.count + 1);
+    trace->frames.items[trace->frames.count++] = (struct trace_frame){site, sp, contents, method};
+}
+
 static inline void trace_add(struct trace *trace, struct site *site, enum frame_method method)
 {
-    VECTOR_PUSH(&trace->frames, (struct trace_frame){.site = site, .method = method});
+    trace_add_at(trace, site, 0, 0, method);
 }
 
 /* Marks callers of the last frame as missing. */

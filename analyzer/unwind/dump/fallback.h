@@ -16,12 +16,8 @@ static inline void add_frame(const struct arch *arch, const struct position *at,
                              enum frame_method method, struct trace *trace)
 {
     bool has_sp = register_is_known(&at->registers, arch->sp_slot);
-    VECTOR_PUSH(&trace->frames, (struct trace_frame){
-                                    .site = at->site,
-                                    .sp = has_sp ? at->registers.values[arch->sp_slot] : 0,
-                                    .contents = contents_of(arch, &at->registers),
-                                    .method = method,
-                                });
+    trace_add_at(trace, at->site, has_sp ? at->registers.values[arch->sp_slot] : 0,
+                 contents_of(arch, &at->registers), method);
 }
 
 /* Tries the frames that the kernel's own code makes, the link register, and the frame pointer. */
