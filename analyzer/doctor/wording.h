@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analyzer/doctor/diagnosis.h"
-#include "analyzer/doctor/record_line.h"
+#include "analyzer/events/record_line.h"
 #include "analyzer/objects/object.h"
 
 enum {

@@ -1,6 +1,6 @@
 #include "analyzer/events/wait_events.h"
 
-#include "analyzer/doctor/record_line.h"
+#include "analyzer/events/record_line.h"
 #include "formats/event_name.h"
 
 #define WALL_OPTIONS "-e cpu-clock -e context-switches/period=1/ --switch-events"

@@ -1,4 +1,4 @@
-#include "analyzer/doctor/record_line.h"
+#include "analyzer/events/record_line.h"
 
 #include "base/memory.h"
 #include "base/shell.h"
