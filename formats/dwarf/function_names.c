@@ -104,11 +104,23 @@ static bool find_scope(struct dwarf_namer *namer, Dwarf_Die *die, Dwarf_Die *sco
     return found;
 }
 
-/* Nothing in C has a scope in its name, and it is the language with the most such functions. */
-static bool is_in_c(Dwarf_Die *die)
+static uint64_t language_of(Dwarf_Die *die)
 {
     Dwarf_Die root;
-    uint64_t language = dwarf_diecu(die, &root, NULL, NULL) ? die_number(&root, DW_AT_language) : 0;
+    return dwarf_diecu(die, &root, NULL, NULL) ? die_number(&root, DW_AT_language) : 0;
+}
+
+/* Its symbols, such as __module_MOD_name, are shown as they are, so its inlines must match them. */
+static bool is_fortran(uint64_t language)
+{
+    return language == DW_LANG_Fortran77 || language == DW_LANG_Fortran90 ||
+           language == DW_LANG_Fortran95 || language == DW_LANG_Fortran03 ||
+           language == DW_LANG_Fortran08;
+}
+
+/* Nothing in C has a scope in its name, and it is the language with the most such functions. */
+static bool is_like_c(uint64_t language)
+{
     return language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
            language == DW_LANG_C11 || language == DW_LANG_Go;
 }
@@ -134,13 +146,14 @@ static bool write_qualified(struct dwarf_namer *namer, struct writer *out, Dwarf
         write_if_mangled(out, declared.linkage_name, strlen(declared.linkage_name)))
         return true;
     const char *name = *declared.name ? declared.name : stand_in_name(tag, member);
-    if (!*name) {
+    uint64_t language = language_of(&declared.die);
+    if (!*name || (*declared.linkage_name && is_fortran(language))) {
         write_text(out, declared.linkage_name);
         return true;
     }
     Dwarf_Die scope;
     /* A function that is declared directly inside another is not a member of it. */
-    if (!is_in_c(&declared.die) && find_scope(namer, &declared.die, &scope) &&
+    if (!is_like_c(language) && find_scope(namer, &declared.die, &scope) &&
         (is_type(tag) || dwarf_tag(&scope) != DW_TAG_subprogram)) {
         if (!write_qualified(namer, out, &scope, name, levels_left - 1))
             return false;

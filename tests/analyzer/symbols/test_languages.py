@@ -1,4 +1,4 @@
-"""The names of C++, Rust and Go functions, inlined and not."""
+"""The names of C++, Rust, Fortran and Go functions, inlined and not."""
 import os
 import re
 
@@ -68,6 +68,22 @@ func (t *T) M() { t.n = twice(t.n) }
 func main() { new(T).M() }
 """
 
+FORTRAN = """
+module shapes
+contains
+  real function area(side)
+    area = side * side
+  end function
+  real function total(side)
+    total = area(side) + twice(side)
+  end function
+end module
+real function twice(side)
+  twice = sin(side) * 2
+end function
+end
+"""
+
 
 class Languages(symbols.TestCase):
     def chains_in(self, program, name):
@@ -109,6 +125,13 @@ class Languages(symbols.TestCase):
                           for chain in self.chains_in(program, "demo::shapes::total")}
                 self.assertEqual(chains, {("demo::shapes::total",),
                                           ("demo::shapes::total", "demo::shapes::Square::area")})
+
+    def test_fortran_inlines_are_named_like_their_symbols(self):
+        program = self.compile(FORTRAN, "-O2", "-g", compiler="gfortran", suffix=".f90")
+        inlined = {name for chain in self.chains_in(program, "__shapes_MOD_total")
+                   for name in chain[1:]}
+        self.assertEqual(inlined, {"__shapes_MOD_area", "twice_"})
+        self.assertLessEqual(inlined, set(self.symbol_table(program)))
 
     def build_go(self, *flags):
         """The user's own cache spares building the runtime each time."""
