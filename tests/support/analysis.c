@@ -45,8 +45,8 @@ static void write_sum(struct writer *out, const struct profile *profile, uint32_
                      profile_text(profile, profile->events.items[event].unit));
 }
 
-static struct error *analyze(struct bytes recording, const struct analyzer_options *options,
-                             struct profile *profile)
+struct error *analyze_into(struct bytes recording, const struct analyzer_options *options,
+                           struct profile *profile)
 {
     CLEANUP(input_close_cleanup) struct input *input = NULL;
     TRY(input_from_memory("test", recording, &input));
@@ -63,7 +63,7 @@ struct analysis_result analyze_built(struct perf_builder *perf, struct analyzer_
     options.reporter = &reporter;
     CLEANUP(profile_free) struct profile profile = {0};
     CLEANUP(error_destroy_cleanup)
-    struct error *error = analyze(perf_builder_finish(perf), &options, &profile);
+    struct error *error = analyze_into(perf_builder_finish(perf), &options, &profile);
     if (error)
         write_text(&result.sums, error->message);
     for (size_t i = 0; i < COUNT_OF(paths); i++)

@@ -26,3 +26,7 @@ void analysis_result_free(struct analysis_result *result);
         ANALYSIS(result_, perf, __VA_ARGS__);                      \
         assert_string_equal(writer_text(&result_.sums), expected); \
     } while (0)
+
+/* For those who need the profile itself. */
+struct error *analyze_into(struct bytes recording, const struct analyzer_options *options,
+                           struct profile *profile);
