@@ -130,17 +130,19 @@ static void name_used(struct transfer *transfer, const struct event_choice *choi
     const struct collector *collector = transfer->collector;
     VECTOR_EACH (entry, &collector->sums.entries)
         stacks[entry->stack] |= event_choice_keeps(choice, entry->event);
-    AUTO_FREE struct site **used = NEW_ARRAY(struct site *, collector->sites.count);
+    AUTO_FREE bool *is_used = NEW_ARRAY(bool, collector->sites.count + 1);
     for (stack_id id = stack_tree_size(&collector->sums.stacks) - 1; id != EMPTY_STACK; id--) {
         if (!stacks[id])
             continue;
         struct stack_node node = stack_tree_node(&collector->sums.stacks, id);
         stacks[node.caller] = true;
-        uint32_t number = code_site_number(node.frame);
-        if (number && collector->sites.items[number - 1]->binary)
-            used[number - 1] = collector->sites.items[number - 1];
+        is_used[code_site_number(node.frame)] = true;
     }
     stacks[EMPTY_STACK] = EMPTY_STACK;
+    AUTO_FREE struct site **used = NEW_ARRAY(struct site *, collector->sites.count);
+    for (size_t i = 0; i < collector->sites.count; i++)
+        if (is_used[i + 1] && collector->sites.items[i]->binary)
+            used[i] = collector->sites.items[i];
     report_progress(choice->options->reporter, "Naming", 0, 0);
     site_names_find(&transfer->names, used, collector->sites.count, choice->options);
 }
