@@ -16,6 +16,8 @@ ROOT = pathlib.Path(__file__).resolve().parents[2]
 TESTDATA = ROOT / "testdata"
 SEED_SIZE_MAX = 512 << 10
 SECONDS_PER_INPUT = 20
+# Otherwise a few whole programs among the seeds take nearly all the time.
+PREFER_FAST_INPUTS = "-entropic_scale_per_exec_time=1"
 
 
 def targets():
@@ -67,7 +69,8 @@ def fuzz(name, build, seconds):
     with (work / "log").open("w") as log:
         status = subprocess.run(
             [build / f"tests/fuzz/fuzz_{name}", f"-max_total_time={seconds}",
-             f"-timeout={SECONDS_PER_INPUT}", f"-artifact_prefix={work}/", "corpus", "seeds"],
+             f"-timeout={SECONDS_PER_INPUT}", f"-artifact_prefix={work}/", PREFER_FAST_INPUTS,
+             "corpus", "seeds"],
             cwd=work, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
             env={"UBSAN_OPTIONS": "print_stacktrace=1", "PATH": os.environ["PATH"]}).returncode
     lines = (work / "log").read_text(errors="replace").splitlines()
