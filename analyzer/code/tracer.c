@@ -255,6 +255,9 @@ static void take_doubted_edge(struct tracer *tracer)
 
 void tracer_from(struct tracer *tracer, uint64_t address, const struct state *state)
 {
+    /* A damaged table can say that a function goes on where the file has no more code. */
+    if (!range_contains(tracer->terrain.range, address))
+        return;
     arrive(tracer, (struct edge){address}, state);
     while (tracer->queue.count || tracer->doubted.count) {
         if (tracer->terrain.budget <= 0) {

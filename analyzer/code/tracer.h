@@ -67,7 +67,7 @@ struct tracer {
     struct departures jumps, throws;
 };
 
-/* Adds a path, and follows all that it leads to. */
+/* Adds a path, and follows all that it leads to. One that starts outside the terrain is ignored. */
 void tracer_from(struct tracer *tracer, uint64_t address, const struct state *state);
 
 /* Forgets the blocks from this index on, which are the present root's, and all its findings. */
