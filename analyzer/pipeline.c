@@ -12,7 +12,7 @@ enum {
     SPARE_BATCHES = 2,
     /* The sink's pace varies widely. It may fall behind by whichever of these is reached first. */
     QUEUED_BATCHES = 128,
-    QUEUED_BYTES = 4 << 20,
+    QUEUED_BYTES = 2 << 20,
     /* More threads than this only wait for the feeder, while each holds a batch in memory. */
     MOST_THREADS = 32,
     CACHE_LINE = 64,
