@@ -3,9 +3,13 @@ import re
 
 from tests.support import doctor, harness, views
 
-# It notes what it really took, which on a busy machine is more than it asked for.
+RECORDING_ATTEMPTS = 10
+
+# It notes what it really took, which on a busy machine is more than it asked for. It leaves
+# out pauses of a virtual machine, in which the kernel neither samples it nor switches it out.
 SLEEPS_AND_SPINS = r"""
 #include <stdio.h>
+#include <sys/resource.h>
 #include <time.h>
 static long now(void) {
     struct timespec time;
@@ -13,17 +17,28 @@ static long now(void) {
     return time.tv_sec * 1000000000L + time.tv_nsec;
 }
 KEEP void sleeps(int scale) { usleep(3000 * scale); sink++; }
-KEEP void spins(int scale) {
-    for (long end = now() + 1000000L * scale; now() < end;)
+static long preemptions(void) {
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nivcsw;
+}
+KEEP long spins(int scale) {
+    long took = 0, earlier = preemptions(), last = now();
+    while (took < 1000000L * scale) {
         for (int i = 0; i < 20000; i++) sink++;
+        long before = preemptions(), time = now();
+        if (time - last < 500000 || preemptions() != earlier)
+            took += time - last;
+        earlier = before, last = time;
+    }
+    return took;
 }
 int main(int count, char **words) {
     long first = now();
     sleeps(atoi(words[1]));
     long second = now();
-    spins(atoi(words[1]));
-    long third = now();
-    fprintf(fopen("took", "w"), "%ld %ld", second - first, third - second);
+    long spun = spins(atoi(words[1]));
+    fprintf(fopen("took", "w"), "%ld %ld", second - first, spun);
     return 0;
 }
 """
@@ -51,6 +66,18 @@ class WallTime(doctor.TestCase, views.TestCase):
             self.assertAlmostEqual(shown["spins"] / took["spins"], 1, delta=0.15)
         return shown["sleeps"], shown["spins"]
 
+    def unsampled_stops(self):
+        """Nanoseconds between a switch out that no sample announced and the next switch in."""
+        text = self.execute("perf", "script", "--show-switch-events", "--ns", "-F", "time,event")
+        total, is_sampled, since = 0, False, None
+        for time, what in re.findall(r"^ *([\d.]+): +(.*)", text.stdout, re.M):
+            if "SWITCH OUT" in what:
+                is_sampled, since = False, None if is_sampled else float(time)
+            elif "SWITCH IN" in what and since:
+                total += (float(time) - since) * 1e9
+            is_sampled |= "context-switches" in what
+        return total
+
     def test_three_to_one(self):
         for event in ("context-switches/period=1/", "sched:sched_switch"):
             with self.subTest(event):
@@ -70,8 +97,15 @@ class WallTime(doctor.TestCase, views.TestCase):
         self.assertNotIn("too-few-samples", self.reflame("fold", "--weight", "off-cpu").stderr)
 
     def test_switches_at_the_default_frequency(self):
-        self.perf("-e cpu-clock,context-switches --switch-events --call-graph dwarf", 30)
-        self.assert_times("wall")
+        """On a busy machine perf then leaves stops unsampled, and those must be owned up to."""
+        for _ in range(RECORDING_ATTEMPTS):
+            self.perf("-e cpu-clock,context-switches --switch-events --call-graph dwarf", 30)
+            stops = self.unsampled_stops()
+            if stops < 0.5e6:
+                return self.assert_times("wall")
+            if stops > 5e6:
+                self.assertIn("has no stack", self.reflame("fold", "--weight", "wall").stderr)
+        self.skipTest("the machine is too busy for perf to sample every switch")
 
     def test_what_is_lacking_is_named_with_a_line_that_records_it(self):
         for options, reason in [
