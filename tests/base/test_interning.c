@@ -65,7 +65,7 @@ TEST(stacks_that_were_added_as_new_are_found_again)
     CLEANUP(stack_tree_free) struct stack_tree tree = {0};
     uint64_t seed = 3;
     for (unsigned i = 0; i < 4000; i++) {
-        stack_id caller = random_below(&seed, min_u64(stack_tree_size(&tree), 500));
+        stack_id caller = min_u64(random_below(&seed, 500), stack_tree_size(&tree) - 1);
         uint32_t frame = random_below(&seed, 3);
         stack_id expected = find_slowly(&tree, caller, frame);
         if (i % 500 == 499)
