@@ -3,7 +3,7 @@
 #include <regex.h>
 
 enum verdict {
-    NOT_TRIED,
+    NOT_TRIED = 0, /* As a new item is. */
     MATCHES,
     DIFFERS
 };
@@ -43,8 +43,7 @@ bool pattern_matches(struct pattern *pattern, const struct string_pool *pool, st
 {
     if (!pattern)
         return false;
-    while (pattern->verdicts.count <= name)
-        VECTOR_PUSH(&pattern->verdicts, NOT_TRIED);
+    VECTOR_EXTEND_TO(&pattern->verdicts, name);
     uint8_t *verdict = &pattern->verdicts.items[name];
     if (*verdict == NOT_TRIED) {
         const char *text = string_pool_get(pool, name).text;
