@@ -14,11 +14,11 @@ enum {
     QUEUED_BATCHES = 128,
     QUEUED_BYTES = 2 << 20,
     /* More threads than this only wait for the feeder, while each holds a batch in memory. */
-    MOST_THREADS = 32,
+    MAX_THREADS = 32,
     CACHE_LINE = 64,
     SAMPLE_FIELDS = 512, /* About the bytes before the dump. */
     SMALL_RECORD = 2048, /* It has no dump, and is all read. */
-    MOST_PREFETCHED = 8192,
+    MAX_PREFETCHED = 8192,
 };
 
 struct unwound {
@@ -83,7 +83,7 @@ static size_t stack_used(const struct trace *trace)
 {
     VECTOR_EACH (frame, &trace->frames)
         if (frame->sp)
-            return min_u64(VECTOR_LAST(&trace->frames).sp - frame->sp, MOST_PREFETCHED);
+            return min_u64(VECTOR_LAST(&trace->frames).sp - frame->sp, MAX_PREFETCHED);
     return 0;
 }
 
@@ -203,7 +203,7 @@ static void work(void *context, size_t index)
 
 void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sink)
 {
-    threads = min_u64(threads, MOST_THREADS);
+    threads = min_u64(threads, MAX_THREADS);
     size_t backlog = threads == 1                                     ? 1
                      : perf_reader_header(feeder->reader)->compressed ? BACKLOG_IF_COMPRESSED
                                                                       : BACKLOG;

@@ -7,7 +7,7 @@
 enum {
     ALIGNMENT = 8,
     FIRST_BLOCK = 1024,
-    LARGEST_BLOCK = 256 * 1024,
+    MAX_BLOCK_SIZE = 256 * 1024,
 };
 
 struct arena_block {
@@ -29,7 +29,7 @@ void *arena_alloc(struct arena *arena, size_t size)
         mem_exhausted();
     size = (max_u64(size, 1) + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
     if (size > arena->left) {
-        arena->block_size = min_u64(max_u64(2 * arena->block_size, FIRST_BLOCK), LARGEST_BLOCK);
+        arena->block_size = min_u64(max_u64(2 * arena->block_size, FIRST_BLOCK), MAX_BLOCK_SIZE);
         if (size > arena->block_size / 4)
             return add_block(arena, size);
         arena->next = add_block(arena, arena->block_size);

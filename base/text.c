@@ -7,7 +7,7 @@
 enum {
     ESCAPE_WIDTH = sizeof "\\xNN" - 1,
     LAST_CODE = 0x10ffff,
-    MOST_DIGITS = 20, /* Of a 64-bit number. */
+    MAX_DIGITS = 20, /* Of a 64-bit number. */
 };
 
 static const char hex_digits[] = "0123456789abcdef";
@@ -188,7 +188,7 @@ static struct number_text split_fraction(uint64_t *value, unsigned decimals)
     for (unsigned place = decimals; place > 0 && (*value || significant); place--) {
         unsigned digit = *value % 10;
         *value /= 10;
-        significant |= digit && place <= MOST_DIGITS;
+        significant |= digit && place <= MAX_DIGITS;
         if (significant)
             fraction.text[place] = hex_digits[digit];
     }
@@ -210,7 +210,7 @@ void write_weight(struct writer *writer, uint64_t value, unsigned decimals)
 
 struct number_text format_count(uint64_t count)
 {
-    char digits[MOST_DIGITS + 1];
+    char digits[MAX_DIGITS + 1];
     int length = snprintf(digits, sizeof digits, "%llu", (unsigned long long)count);
     struct number_text number = {""};
     for (int from = 0, to = 0; from < length; from++) {

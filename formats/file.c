@@ -13,7 +13,7 @@
 #include "base/writer.h"
 
 enum {
-    MOST_LINKS = 40 /* As in the kernel. */
+    MAX_LINKS = 40 /* As in the kernel. */
 };
 
 static struct error *system_error(int number)
@@ -51,7 +51,7 @@ struct error *path_resolve_in_root(const char *root, const char *path, char **re
         ssize_t size = readlink(writer_text(&walked), target, sizeof target);
         if (size < 0 && errno == EINVAL)
             continue;
-        if (size < 0 || ++links > MOST_LINKS)
+        if (size < 0 || ++links > MAX_LINKS)
             return system_error(size < 0 ? errno : ELOOP);
         drop_component(&walked, root_length);
         if (size && target[0] == '/')

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 /* Less than this is the rounding of the scale. */
-#define LEAST_CHANGE 1e-9
+#define MIN_CHANGE 1e-9
 
 struct copier {
     struct profile *to;
@@ -164,7 +164,7 @@ double comparison_relative_change(const struct comparison *comparison, const str
     double before = (double)change->before.weight * comparison->scale;
     double after = (double)change->after.weight;
     double relative = (after - before) / fmax(before, after);
-    return fabs(relative) > LEAST_CHANGE ? relative : 0;
+    return fabs(relative) > MIN_CHANGE ? relative : 0;
 }
 
 double comparison_change(const struct comparison *comparison, const struct change *change)

@@ -8,7 +8,7 @@
 
 enum {
     NUMBER_COLUMNS = 58,
-    LEAST_NAME_COLUMNS = 20,
+    MIN_NAME_COLUMNS = 20,
 };
 
 struct function_change {
@@ -211,7 +211,7 @@ static void write_rows(struct writer *writer, const struct comparison *compariso
     for (int i = 0; i < 2; i++)
         write_format(writer, "%8s %8s %8s   ", "before", "after", "change");
     write_text(writer, "Function\n");
-    size_t room = max_u64(columns, NUMBER_COLUMNS + LEAST_NAME_COLUMNS) - NUMBER_COLUMNS;
+    size_t room = max_u64(columns, NUMBER_COLUMNS + MIN_NAME_COLUMNS) - NUMBER_COLUMNS;
     VECTOR_EACH (function, functions) {
         write_cells(writer, comparison, &function->total);
         write_cells(writer, comparison, &function->self);

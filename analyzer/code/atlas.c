@@ -6,7 +6,7 @@
 enum {
     SMALL_GAP = 512,
     GAP_PROBE_STEP = 8,
-    LONGEST_STUB = 32,
+    MAX_STUB_LENGTH = 32,
     /* Beyond this size, a binary is surveyed only for a region that is a good part of it. */
     QUICKLY_SURVEYED = 16 << 20,
     GOOD_PART = 256,
@@ -95,7 +95,7 @@ static bool find_small_gap(const struct program *program, uint64_t address, stru
 
 static bool find_stub(const struct program *program, uint64_t address, struct range *stub)
 {
-    for (unsigned back = 0; back < LONGEST_STUB; back++) {
+    for (unsigned back = 0; back < MAX_STUB_LENGTH; back++) {
         *stub = (struct range){address - back};
         stub->end = stub->start + program_stub_size(program, stub->start);
         if (stub->end > stub->start)
@@ -108,11 +108,11 @@ static bool find_stub(const struct program *program, uint64_t address, struct ra
 static bool find_plt_header(const struct program *program, uint64_t address, struct range *header)
 {
     const struct elf_section *plt = elf_image_section(program->image, ".plt");
-    if (!plt || program->arch->link_slot == NO_SLOT || address - plt->address >= LONGEST_STUB ||
+    if (!plt || program->arch->link_slot == NO_SLOT || address - plt->address >= MAX_STUB_LENGTH ||
         program_stub_size(program, plt->address))
         return false;
-    *header = (struct range){plt->address, plt->address + LONGEST_STUB / 2};
-    while (header->end < plt->address + LONGEST_STUB && !program_stub_size(program, header->end))
+    *header = (struct range){plt->address, plt->address + MAX_STUB_LENGTH / 2};
+    while (header->end < plt->address + MAX_STUB_LENGTH && !program_stub_size(program, header->end))
         header->end += program->set->alignment;
     return address < header->end;
 }

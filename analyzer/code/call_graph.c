@@ -4,7 +4,7 @@
 #include "analyzer/code/sweep.h"
 
 enum {
-    MOST_FOLLOWED = 64, /* Functions, through tail calls. */
+    MAX_FOLLOWED = 64, /* Functions, through tail calls. */
     LAST_INSTRUCTIONS = 10,
 };
 
@@ -73,7 +73,7 @@ struct pursuit {
     uint64_t address;
     enum reach reach;
     unsigned count;
-    struct range functions[MOST_FOLLOWED];
+    struct range functions[MAX_FOLLOWED];
 };
 
 static void visit(struct code *code, struct pursuit *pursuit, uint64_t address)
@@ -85,7 +85,7 @@ static void visit(struct code *code, struct pursuit *pursuit, uint64_t address)
     if (range_contains(target->function, pursuit->address))
         pursuit->reach = REACH_YES;
     else if (target->is_stub || !range_contains(target->function, address) ||
-             pursuit->count == MOST_FOLLOWED)
+             pursuit->count == MAX_FOLLOWED)
         pursuit->reach = REACH_MAYBE;
     else
         pursuit->functions[pursuit->count++] = target->function;

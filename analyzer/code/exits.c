@@ -49,13 +49,13 @@ static void on_leave(void *context, const struct instruction *instruction, struc
 static uint64_t past_padding(const struct sweep *sweep)
 {
     enum {
-        LONGEST_PADDING = 64
+        MAX_PADDING_LENGTH = 64
     };
     struct decoder decoder = sweep->decoder;
     struct instruction instruction;
     do
         decoder_next(&decoder, &instruction);
-    while (instruction.is_padding && instruction.address - sweep->end < LONGEST_PADDING);
+    while (instruction.is_padding && instruction.address - sweep->end < MAX_PADDING_LENGTH);
     return instruction.address;
 }
 

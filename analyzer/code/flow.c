@@ -6,8 +6,8 @@
 #include "base/sorted.h"
 
 enum {
-    LARGEST_REGION = 4 << 20,
-    MOST_ATTEMPTS = 16,
+    MAX_REGION_SIZE = 4 << 20,
+    MAX_ATTEMPTS = 16,
     ENTRY_LABEL_WITHIN = 20,
     /* Compiled code takes a few steps for each instruction. */
     STEPS_PER_BYTE = 64,
@@ -50,7 +50,7 @@ static size_t trace_root(struct tracer *tracer, const struct seed *seeds, size_t
     tracer->found.covered = (struct range){0};
     tracer->is_thumb = program_is_thumb(tracer->terrain.program,
                                         (struct range){seeds->target, tracer->terrain.range.end});
-    for (unsigned attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+    for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         tracer_undo(tracer, first_block);
         for (size_t i = 0; i < count; i++)
             tracer_from(tracer, seeds[i].target, &seeds[i].state);
@@ -168,7 +168,7 @@ struct flow *flow_create(const struct program *program, struct region region,
     struct range range = region.range;
     uint64_t size =
         min_u64(range.end - range.start, elf_image_code_at(program->image, range.start).size);
-    if (size > LARGEST_REGION || range.start % program->set->alignment)
+    if (size > MAX_REGION_SIZE || range.start % program->set->alignment)
         size = 0;
     range.end = range.start + size;
     tracer->region = region;

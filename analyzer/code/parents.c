@@ -4,7 +4,7 @@
 #include "base/sorted.h"
 
 enum {
-    MOST_SEEDS = 1 << 15
+    MAX_SEEDS = 1 << 15
 };
 
 struct search {
@@ -21,7 +21,7 @@ static void collect_seed(void *context, struct edge edge, const struct state *st
         survey_is_called(search->survey, edge.target))
         return;
     VECTOR_PUSH(search->far_targets, edge.target);
-    if (range_contains(search->range, edge.target) && search->seeds->count < MOST_SEEDS)
+    if (range_contains(search->range, edge.target) && search->seeds->count < MAX_SEEDS)
         VECTOR_PUSH(search->seeds, (struct seed){edge.target, search->parent.start, *state});
 }
 

@@ -53,10 +53,10 @@ struct trampoline {
 };
 
 enum {
-    MOST_TRAMPOLINES = 6
+    MAX_TRAMPOLINES = 6
 };
 
-static const struct trampoline trampolines[ISA_COUNT][MOST_TRAMPOLINES] = {
+static const struct trampoline trampolines[ISA_COUNT][MAX_TRAMPOLINES] = {
     [ISA_X86_64] = {{REAL_TIME, 1, 0, 9, {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05}},
                     {REAL_TIME, 1, 0, 7, {0xb8, 15, 0, 0, 0, 0x0f, 0x05}}},
     [ISA_I386] = {{REAL_TIME, 1, 0, 7, {0xb8, 173, 0, 0, 0, 0xcd, 0x80}},
@@ -142,7 +142,7 @@ enum trampoline_place signal_trampoline_at(const struct arch *arch, const struct
     bool big_endian = image->big_endian && arch->isa != ISA_AARCH64 && arch->isa != ISA_ARM;
     enum trampoline_place place = TRAMPOLINE_NONE;
     const struct trampoline *first = trampolines[arch->isa];
-    for (const struct trampoline *each = first; each < first + MOST_TRAMPOLINES && each->count;
+    for (const struct trampoline *each = first; each < first + MAX_TRAMPOLINES && each->count;
          each++) {
         unsigned size = each->count * each->unit;
         for (unsigned into = 0; into <= size && into <= before; into += each->unit) {

@@ -1,8 +1,8 @@
 #include "analyzer/code/state.h"
 
 enum {
-    LARGEST_FRAME = 1 << 30,
-    LARGEST_TABLE = 1 << 14,
+    MAX_FRAME_SIZE = 1 << 30,
+    MAX_TABLE_SIZE = 1 << 14,
 };
 
 static const struct value unknown = {0};
@@ -61,7 +61,7 @@ static struct value plus(const struct program *program, struct value value, uint
     if (value.is == IS_UNKNOWN || value.is == IS_INITIAL || value.is == IS_LINK)
         return unknown;
     value.number = sign_extend(value.number + addend, program->arch->word_size * 8);
-    if (value.is == IS_STACK && (value.number < -LARGEST_FRAME || value.number > LARGEST_FRAME))
+    if (value.is == IS_STACK && (value.number < -MAX_FRAME_SIZE || value.number > MAX_FRAME_SIZE))
         return unknown;
     return value;
 }
@@ -147,7 +147,7 @@ static bool is_worth_a_slot(const struct program *program, const struct state *s
     struct value value = read_register(state, reg);
     if (value.is == IS_NUMBER)
         return reg != REG_ZERO && program->set->table_bases >> reg & 1 &&
-               state->slot_count < MOST_STACK_SLOTS / 2 &&
+               state->slot_count < MAX_STACK_SLOTS / 2 &&
                program_address(program, value.number) > program->image->entry;
     if (value.is != IS_INITIAL &&
         (value.is != IS_STACK || value.base != BASE_ENTRY || value.number < 0))
@@ -155,7 +155,7 @@ static bool is_worth_a_slot(const struct program *program, const struct state *s
     for (unsigned i = 0; i < state->slot_count; i++)
         if (value_equal(state->slots[i].value, value))
             return false;
-    return state->slot_count < MOST_STACK_SLOTS;
+    return state->slot_count < MAX_STACK_SLOTS;
 }
 
 static void store(const struct program *program, struct state *state, struct value address,
@@ -207,7 +207,7 @@ static struct value masked(const struct program *program, struct state *state,
 
 static void set_bound(struct state *state, int64_t count)
 {
-    state->bound = count > 0 && count <= LARGEST_TABLE ? count : 0;
+    state->bound = count > 0 && count <= MAX_TABLE_SIZE ? count : 0;
 }
 
 static struct value evaluate(const struct program *program, struct state *state,

@@ -38,7 +38,7 @@ struct stack_slot {
 };
 
 enum {
-    MOST_STACK_SLOTS = 24
+    MAX_STACK_SLOTS = 24
 };
 
 struct state {
@@ -47,7 +47,7 @@ struct state {
     bool after_system_call;
     bool is_chained; /* The stack pointer was last set along with a back chain. */
     uint8_t slot_count;
-    struct stack_slot slots[MOST_STACK_SLOTS]; /* Last, since copies hold only `slot_count`. */
+    struct stack_slot slots[MAX_STACK_SLOTS]; /* Last, since copies hold only `slot_count`. */
 };
 
 static inline void state_copy(struct state *to, const struct state *from)

@@ -4,7 +4,7 @@
 #include "analyzer/code/survey.h"
 
 enum {
-    MOST_BLOCKS = 1 << 16
+    MAX_BLOCKS = 1 << 16
 };
 
 /* Where the return address is on the stack, the return has popped it. */
@@ -60,7 +60,7 @@ static void add_departure(const struct program *program, struct departures *depa
             state_merge(&departures->states[i], state);
             return;
         }
-    if (departures->count == MOST_DEPARTURES)
+    if (departures->count == MAX_DEPARTURES)
         departures->is_incomplete = true;
     else
         state_copy(&departures->states[departures->count++], state);
@@ -194,7 +194,7 @@ static void arrive(struct tracer *tracer, struct edge edge, const struct state *
         return join(tracer, place->block - 1, edge, state);
     if (place->root && place->root != tracer->root)
         return;
-    if (tracer->blocks.count == MOST_BLOCKS) {
+    if (tracer->blocks.count == MAX_BLOCKS) {
         tracer->terrain.budget = 0;
         return;
     }

@@ -33,7 +33,7 @@ struct findings {
 };
 
 enum {
-    MOST_DEPARTURES = 4
+    MAX_DEPARTURES = 4
 };
 
 /* The states from which control may go to code that nothing is seen to jump to, one for each
@@ -41,7 +41,7 @@ enum {
 struct departures {
     unsigned count;
     bool is_incomplete;
-    struct state states[MOST_DEPARTURES];
+    struct state states[MAX_DEPARTURES];
 };
 
 struct call_site {

@@ -3,7 +3,7 @@
 #include "analyzer/code/frame.h"
 
 enum {
-    LONGEST_HELPER = 32,
+    MAX_HELPER_LENGTH = 32,
     FARTHEST_RETURN = 400,
 };
 
@@ -117,7 +117,7 @@ static void run_helper(struct walk *walk, const struct instruction *call)
     struct decoder helper = walk->decoder;
     struct instruction instruction;
     decoder_seek(&helper, call->target);
-    for (unsigned i = 0; instruction_is_direct(call) && i < LONGEST_HELPER; i++) {
+    for (unsigned i = 0; instruction_is_direct(call) && i < MAX_HELPER_LENGTH; i++) {
         decoder_next(&helper, &instruction);
         state_run(walk->program, &instruction, &walk->state);
         if (instruction.flow == FLOW_RETURN && instruction_ends_run(&instruction))

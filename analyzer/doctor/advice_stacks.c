@@ -133,7 +133,7 @@ static void on_no_dump_large_enough(struct wording *wording, struct dump_need ne
     bool largest_helps = need.beyond_any <= need.too_deep / 2 &&
                          wording->examination->stack_use.dump_room < USABLE_DUMP;
     say(wording, "Even %d, the most that perf allows, will not do: %s need %s %s bytes.",
-        LARGEST_DUMP, share_of(need), need.is_lower_bound ? "over" : "up to",
+        MAX_DUMP_SIZE, share_of(need), need.is_lower_bound ? "over" : "up to",
         format_count(need.bytes).text);
     if (largest_helps) {
         say(wording, "It would hold the stacks of %s of the samples.",
@@ -168,7 +168,7 @@ static void on_dump_too_small(struct wording *wording)
             share_of(need));
     say_largest_frames(wording);
     fix_comment(wording, "Copy more of each stack. " GROWTH);
-    AUTO_FREE char *mode = mem_format("dwarf,%" PRIu64, need.is_lower_bound ? LARGEST_DUMP : size);
+    AUTO_FREE char *mode = mem_format("dwarf,%" PRIu64, need.is_lower_bound ? MAX_DUMP_SIZE : size);
     fix_call_graph(wording, mode);
 }
 

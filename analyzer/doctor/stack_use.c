@@ -5,7 +5,7 @@ enum {
     /* Some architectures save the return address above the caller's stack pointer. */
     ABOVE_TOP = 160,
     /* Further than this from the top, a stack pointer is on another stack. */
-    LARGEST_STACK = 1 << 26,
+    MAX_STACK_SIZE = 1 << 26,
     NOTABLE_PART = 20, /* One twentieth. */
 };
 
@@ -30,7 +30,7 @@ void stack_use_free(struct stack_use *use)
 
 static void add_frame(struct stack_use *use, struct site *site, uint64_t sp, uint64_t caller_sp)
 {
-    if (!site || !sp || caller_sp <= sp || caller_sp - sp > LARGEST_STACK)
+    if (!site || !sp || caller_sp <= sp || caller_sp - sp > MAX_STACK_SIZE)
         return;
     site_rule(site);
     union map_value *index = map_insert(&use->function_index, site->function);
@@ -40,7 +40,7 @@ static void add_frame(struct stack_use *use, struct site *site, uint64_t sp, uin
     }
     struct function_use *function = &use->functions.items[index->number - 1];
     /* A frame cuts a stack only once, however far it is beyond any dump. */
-    uint64_t bytes = min_u64(caller_sp - sp, LARGEST_DUMP);
+    uint64_t bytes = min_u64(caller_sp - sp, MAX_DUMP_SIZE);
     use->deep_bytes += bytes;
     function->bytes += bytes;
     function->calls++;
@@ -103,9 +103,9 @@ static struct need need_of(const struct stack_use *use, const struct stack_depth
     const union map_value *known =
         map_find(&use->tops, depth->lineage.id) ?: map_find(&use->tops, depth->lineage.parent);
     bool has_top = known && !depth->is_whole && known->number + ABOVE_TOP >= depth->reached &&
-                   known->number - depth->sp < LARGEST_STACK;
+                   known->number - depth->sp < MAX_STACK_SIZE;
     uint64_t bytes = (has_top ? known->number : depth->reached) - depth->sp;
-    return (struct need){min_u64(bytes, LARGEST_STACK) + ABOVE_TOP, depth->samples,
+    return (struct need){min_u64(bytes, MAX_STACK_SIZE) + ABOVE_TOP, depth->samples,
                          !depth->is_whole && !has_top, depth->is_whole};
 }
 

@@ -5,7 +5,7 @@
 #include "analyzer/unwind/trace.h"
 
 enum {
-    LARGEST_DUMP = 65528, /* That perf accepts. The rest of the sample comes out of it. */
+    MAX_DUMP_SIZE = 65528, /* That perf accepts. The rest of the sample comes out of it. */
     USABLE_DUMP = 64512,
 };
 

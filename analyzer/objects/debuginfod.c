@@ -18,7 +18,7 @@
 enum {
     /* Without $DEBUGINFOD_TIMEOUT. The library's own limit is 90, and it then tries twice more. */
     DEFAULT_PATIENCE_SECONDS = 20,
-    LONGEST_BUILD_ID = 64,
+    MAX_BUILD_ID_LENGTH = 64,
 };
 
 struct debuginfod {
@@ -123,7 +123,7 @@ static struct error *explain_failure(struct debuginfod *debuginfod, int number)
 struct error *debuginfod_fetch(struct debuginfod *debuginfod, enum debuginfod_kind kind,
                                struct bytes build_id, const char *name, char **path)
 {
-    if (build_id.size > LONGEST_BUILD_ID)
+    if (build_id.size > MAX_BUILD_ID_LENGTH)
         return error_create(ERROR_UNSUPPORTED, "the build id is too long to ask for");
     SCOPED_LOCK(&debuginfod->lock);
     if (!debuginfod->client && !debuginfod->unavailable) {

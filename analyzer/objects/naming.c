@@ -121,7 +121,7 @@ static bool slide_without_binary(const struct object_state *state, uint64_t *sli
             return false;
         code = &image->segments[i];
     }
-    for (uint64_t page = SMALLEST_PAGE; code && page <= LARGEST_PAGE; page *= 2) {
+    for (uint64_t page = MIN_PAGE_SIZE; code && page <= MAX_PAGE_SIZE; page *= 2) {
         uint64_t start = code->address & -page;
         uint64_t length = ((code->address + code->memory_size + page - 1) & -page) - start;
         bool is_first = code == elf_image_segment_of_type(image, PT_LOAD) && !mapping->offset;

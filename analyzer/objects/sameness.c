@@ -28,7 +28,7 @@ static bool loads_segment(const struct recorded_mapping *mapping, const struct e
 static bool loads_any_segment(const struct recorded_mapping *mapping, const struct elf_image *image)
 {
     uint64_t unaligned = mapping->start | mapping->length | mapping->offset;
-    for (uint64_t page = SMALLEST_PAGE; page <= LARGEST_PAGE && unaligned % page == 0; page *= 2)
+    for (uint64_t page = MIN_PAGE_SIZE; page <= MAX_PAGE_SIZE && unaligned % page == 0; page *= 2)
         for (size_t i = 0; i < image->segment_count; i++)
             if (loads_segment(mapping, &image->segments[i], page))
                 return true;
@@ -47,7 +47,7 @@ const char *layout_contradiction(const struct object_state *state, const struct 
         return "it is shorter than the file that was mapped";
     /* What perf found in /proc when it began has no time, and may be any piece of a segment. */
     bool is_from_loader =
-        mapping->time && (mapping->start | mapping->length | mapping->offset) % SMALLEST_PAGE == 0;
+        mapping->time && (mapping->start | mapping->length | mapping->offset) % MIN_PAGE_SIZE == 0;
     if (is_from_loader && !loads_any_segment(mapping, image))
         return "none of its segments has the place and size that were mapped";
     return NULL;

@@ -14,8 +14,8 @@
 #include "formats/elf/image.h"
 
 enum {
-    SMALLEST_PAGE = 4096,
-    LARGEST_PAGE = 65536,
+    MIN_PAGE_SIZE = 4096,
+    MAX_PAGE_SIZE = 65536,
 };
 
 struct object_store {

@@ -6,8 +6,8 @@
 
 enum {
     DEMAND_SETS = 256,
-    LEAST_SHARE = 16, /* One in so many of the samples since it first asked. */
-    LARGEST_UNSEEN_FRAME = 1024,
+    MIN_SHARE = 16, /* One in so many of the samples since it first asked. */
+    MAX_UNSEEN_FRAME_SIZE = 1024,
     FRAME_ALIGNMENT = 8,
 };
 
@@ -173,7 +173,7 @@ static struct candidates find_unseen(struct bridger *bridger, const struct linea
                                      const struct known_frame *frame)
 {
     struct search search = search_for(bridger, frame);
-    for (unsigned size = FRAME_ALIGNMENT; size <= LARGEST_UNSEEN_FRAME; size += FRAME_ALIGNMENT)
+    for (unsigned size = FRAME_ALIGNMENT; size <= MAX_UNSEEN_FRAME_SIZE; size += FRAME_ALIGNMENT)
         search_under(&search, lineage, frame->cfa + size);
     return search.candidates;
 }
@@ -204,7 +204,7 @@ static bool is_worth_a_search(const struct bridger *bridger, const struct demand
 {
     return demand->samples >= 1ULL << min_u64(bridger->searches, 32) &&
            demand->samples >= 2 * demand->searched_at &&
-           demand->samples * LEAST_SHARE >= links_samples(bridger->links) - demand->first_sample;
+           demand->samples * MIN_SHARE >= links_samples(bridger->links) - demand->first_sample;
 }
 
 struct bridge bridger_find(struct bridger *bridger, const struct lineage *lineage,

@@ -10,8 +10,9 @@
 #include "formats/kernel/btf.h"
 
 enum {
-    LONGEST_PREFIX = 256, /* The padding that -fpatchable-function-entry puts before a function. */
-    NOP_PERIOD = 4,       /* A multiple of the size of the instruction that it is made of. */
+    MAX_PREFIX_LENGTH =
+        256,        /* The padding that -fpatchable-function-entry puts before a function. */
+    NOP_PERIOD = 4, /* A multiple of the size of the instruction that it is made of. */
 };
 
 /* The kernel gives symbols to the padding and the type hash before a function. */
@@ -135,7 +136,7 @@ static struct bytes code_in(const struct elf_image *image, struct range range)
  * and its site does not belong to the next function. */
 static bool is_padding(const struct elf_image *image, struct range range)
 {
-    if (range.end - range.start > LONGEST_PREFIX)
+    if (range.end - range.start > MAX_PREFIX_LENGTH)
         return false;
     struct bytes code = code_in(image, range);
     return code.size && (code.size <= NOP_PERIOD ||

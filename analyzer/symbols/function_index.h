@@ -13,7 +13,7 @@ struct function_entry {
 };
 
 enum {
-    FUNCTION_INDEX_MOST_SYMBOLS = 1 << 27
+    FUNCTION_INDEX_MAX_SYMBOLS = 1 << 27
 };
 
 typedef VECTOR(struct function_entry) function_index;

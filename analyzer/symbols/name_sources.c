@@ -5,7 +5,7 @@
 #include "formats/input.h"
 
 enum {
-    LARGEST_DEBUGDATA = 1 << 29,
+    MAX_DEBUGDATA_SIZE = 1 << 29,
     DEBUGDATA_STEP = 1 << 16,
 };
 
@@ -23,7 +23,7 @@ static struct error *unpack_debugdata(struct bytes packed, struct elf_image **im
     TRY(input_from_memory(".gnu_debugdata", packed, &input));
     AUTO_VECTOR VECTOR(uint8_t) file = {0};
     for (size_t count = DEBUGDATA_STEP; count == DEBUGDATA_STEP; file.count += count) {
-        if (file.count > LARGEST_DEBUGDATA)
+        if (file.count > MAX_DEBUGDATA_SIZE)
             return error_create(ERROR_UNSUPPORTED, ".gnu_debugdata is too large");
         VECTOR_RESERVE(&file, file.count + DEBUGDATA_STEP);
         TRY(input_read(input, file.items + file.count, DEBUGDATA_STEP, &count));
@@ -126,7 +126,7 @@ static bool index_symbols(const struct elf_symbols *symbols, enum function_sourc
     const struct elf_image *image = symbols->image;
     AUTO_FREE uint64_t *section_addresses = elf_section_addresses(image);
     bool has_locals = false;
-    for (size_t i = 1; i < min_u64(symbols->count, FUNCTION_INDEX_MOST_SYMBOLS); i++) {
+    for (size_t i = 1; i < min_u64(symbols->count, FUNCTION_INDEX_MAX_SYMBOLS); i++) {
         struct elf_symbol symbol = elf_symbol_at(symbols, i);
         if (!marks_code(symbols, i, &symbol))
             continue;
@@ -155,7 +155,7 @@ void name_sources_index(struct name_sources *sources, function_index *index)
     for (size_t source = 0; source < COUNT_OF(sources->symbols); source++)
         if (sources->symbols[source].count)
             sources->has_locals |= index_symbols(&sources->symbols[source], source, index);
-    for (size_t i = 0; i < min_u64(sources->go.count, FUNCTION_INDEX_MOST_SYMBOLS); i++) {
+    for (size_t i = 0; i < min_u64(sources->go.count, FUNCTION_INDEX_MAX_SYMBOLS); i++) {
         struct range range = go_function_range(&sources->go, i);
         if (range.start < range.end)
             VECTOR_PUSH(index, (struct function_entry){range, i, SOURCE_GOPCLNTAB});

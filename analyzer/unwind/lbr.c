@@ -3,8 +3,8 @@
 #include "analyzer/unwind/binary.h"
 
 enum {
-    LONGEST_CALL = 15,
-    SMALLEST_CAPACITY = 8,
+    MAX_CALL_LENGTH = 15,
+    MIN_CAPACITY = 8,
 };
 
 /* Frames from the processor are at their call, the others at where it returns. */
@@ -12,7 +12,7 @@ static bool same_call(const struct trace_frame *recorded, const struct trace_fra
 {
     return !found->gap && !recorded->gap && found->site && recorded->site &&
            recorded->site->binary == found->site->binary &&
-           found->site->address - recorded->site->address - 1 < LONGEST_CALL;
+           found->site->address - recorded->site->address - 1 < MAX_CALL_LENGTH;
 }
 
 struct reading {
@@ -81,7 +81,7 @@ static void read_calls(const struct reading *reading, struct trace *calls)
     if (VECTOR_LAST(&calls->frames).gap)
         calls->frames.count--;
     struct site *last = VECTOR_LAST(&calls->frames).site;
-    bool may_be_full = count >= SMALLEST_CAPACITY && (count & (count - 1)) == 0;
+    bool may_be_full = count >= MIN_CAPACITY && (count & (count - 1)) == 0;
     if (last &&
         (site_rule(last)->flags & RULE_OUTERMOST || evidence_in_start(reading->evidence, last)))
         calls->outcome.end = END_OUTERMOST;

@@ -136,11 +136,11 @@ static inline bool trace_ran_out(const struct trace_outcome *outcome)
 static inline size_t frames_on_dumped_stack(const struct trace_frame *frames, size_t count)
 {
     enum {
-        LARGEST_SIGNAL_FRAME = 1 << 17
+        MAX_SIGNAL_FRAME_SIZE = 1 << 17
     };
     for (size_t i = 1; i < count; i++)
         if (frames[i].method == METHOD_SIGNAL && frames[i].sp && frames[i - 1].sp &&
-            frames[i].sp - frames[i - 1].sp > LARGEST_SIGNAL_FRAME)
+            frames[i].sp - frames[i - 1].sp > MAX_SIGNAL_FRAME_SIZE)
             return i;
     return count;
 }

@@ -9,8 +9,8 @@
 enum {
     PIECE_SIZE = 128 << 10,
     MEMBER_ALIGNMENT = 16,
-    MOST_MEMBERS = 1 << 20,
-    LONGEST_NAME = 1024,
+    MAX_MEMBERS = 1 << 20,
+    MAX_NAME_LENGTH = 1024,
 };
 
 struct archive_contents {
@@ -94,9 +94,10 @@ static struct error *read_member(struct unpacking *unpacking, const struct archi
     const struct libarchive *library = &unpacking->library;
     const char *name = library->archive_entry_pathname(entry);
     const char *link = library->archive_entry_hardlink(entry);
-    if (!name || strlen(name) > LONGEST_NAME || (link && strlen(link) > LONGEST_NAME))
+    if (!name || strlen(name) > MAX_NAME_LENGTH || (link && strlen(link) > MAX_NAME_LENGTH))
         return error_create(ERROR_UNSUPPORTED,
-                            "a member's name is unreadable or longer than %d bytes", LONGEST_NAME);
+                            "a member's name is unreadable or longer than %d bytes",
+                            MAX_NAME_LENGTH);
     if (link) {
         const union map_value *target =
             map_find(&unpacking->places, string_pool_add_text(&unpacking->contents->names, link));
@@ -121,7 +122,7 @@ static struct error *read_members(struct unpacking *unpacking, const struct arch
     if (library->archive_read_open(unpacking->archive, unpacking, NULL, read_input, NULL) !=
         ARCHIVE_OK)
         return damaged(unpacking);
-    for (size_t count = 0; count <= MOST_MEMBERS; count++) {
+    for (size_t count = 0; count <= MAX_MEMBERS; count++) {
         struct archive_entry *entry;
         int status = library->archive_read_next_header(unpacking->archive, &entry);
         if (status == ARCHIVE_EOF) {
@@ -134,7 +135,7 @@ static struct error *read_members(struct unpacking *unpacking, const struct arch
             return damaged(unpacking);
         TRY(read_member(unpacking, plan, entry));
     }
-    return error_create(ERROR_UNSUPPORTED, "the archive has more than %d members", MOST_MEMBERS);
+    return error_create(ERROR_UNSUPPORTED, "the archive has more than %d members", MAX_MEMBERS);
 }
 
 static int compare_members(const void *left, const void *right)

@@ -7,7 +7,7 @@
 
 enum {
     PIECE_SIZE = 128 << 10,
-    MOST_WORKERS = 8, /* Each takes some 40 MB. */
+    MAX_WORKERS = 8, /* Each takes some 40 MB. */
     MEMBER_MODE = 0600,
 };
 
@@ -70,7 +70,7 @@ struct error *archive_writer_create(struct writer *out, unsigned threads,
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
     /* The output is the same for any number of workers but none. */
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_nbWorkers,
-                           (int)min_u64(max_u64(threads, 1), MOST_WORKERS));
+                           (int)min_u64(max_u64(threads, 1), MAX_WORKERS));
     TRY(check(writer,
               library->archive_write_set_format_pax_restricted(writer->archive) == ARCHIVE_OK &&
                   library->archive_write_open(writer->archive, writer, NULL, take_tar, NULL) ==

@@ -6,8 +6,8 @@
 enum {
     ENTRY_SIZE = 8,
     CANNOT_UNWIND = 1,
-    MOST_INSTRUCTION_BYTES = 3 + 255 * 4,
-    LARGEST_FRAME = 1 << 30,
+    MAX_INSTRUCTION_BYTES = 3 + 255 * 4,
+    MAX_FRAME_SIZE = 1 << 30,
 };
 
 struct exidx_table exidx_table_of(const struct elf_image *image)
@@ -60,7 +60,7 @@ bool exidx_table_find(const struct exidx_table *table, uint64_t address, size_t 
 
 /* Copies out an entry's instructions, which lie in words with the first in the highest byte. */
 static bool gather_instructions(const struct exidx_table *table, size_t index,
-                                uint8_t bytes[MOST_INSTRUCTION_BYTES], size_t *size)
+                                uint8_t bytes[MAX_INSTRUCTION_BYTES], size_t *size)
 {
     size_t offset = index * ENTRY_SIZE + 4;
     uint32_t word = word_at(table, offset);
@@ -110,7 +110,7 @@ static bool skip(struct exidx_frame *frame, int64_t size)
 {
     size += frame->size;
     frame->size = size;
-    return size > -LARGEST_FRAME && size < LARGEST_FRAME;
+    return size > -MAX_FRAME_SIZE && size < MAX_FRAME_SIZE;
 }
 
 static bool run_instruction(struct exidx_frame *frame, unsigned opcode, struct cursor *operands)
@@ -133,7 +133,7 @@ static bool run_instruction(struct exidx_frame *frame, unsigned opcode, struct c
         low = cursor_u8(operands);
         return low < 16 && pop(frame, low);
     case 0xb2:
-        return skip(frame, 0x204 + min_u64(cursor_uleb(operands), LARGEST_FRAME) * 4);
+        return skip(frame, 0x204 + min_u64(cursor_uleb(operands), MAX_FRAME_SIZE) * 4);
     /* The rest pop floating-point and coprocessor registers. */
     case 0xb3:
         return skip(frame, (cursor_u8(operands) & 15) * 8 + 12);
@@ -158,7 +158,7 @@ bool exidx_table_frame(const struct exidx_table *table, size_t index, struct exi
     enum {
         FINISH = 0xb0
     };
-    uint8_t bytes[MOST_INSTRUCTION_BYTES];
+    uint8_t bytes[MAX_INSTRUCTION_BYTES];
     size_t size;
     if (!gather_instructions(table, index, bytes, &size))
         return false;

@@ -3,8 +3,8 @@
 #include "formats/names/demangle.h"
 
 enum {
-    MOST_REFERENCES = 16,
-    MOST_SCOPES = 64, /* Around one declaration. */
+    MAX_REFERENCES = 16,
+    MAX_SCOPES = 64, /* Around one declaration. */
 };
 
 void dwarf_namer_free(struct dwarf_namer *namer)
@@ -19,7 +19,7 @@ bool dwarf_declaration_of(const struct dwarf_handle *handle, Dwarf_Die *die,
 {
     *declaration = (struct dwarf_declaration){"", "", *die};
     Dwarf_Die *at = &declaration->die;
-    for (int steps = 0; steps < MOST_REFERENCES; steps++) {
+    for (int steps = 0; steps < MAX_REFERENCES; steps++) {
         if (!*declaration->name)
             declaration->name = die_string(handle, at, DW_AT_name);
         if (!*declaration->linkage_name)
@@ -95,7 +95,7 @@ static bool find_scope(struct dwarf_namer *namer, Dwarf_Die *die, Dwarf_Die *sco
     bool found = false;
     if (!dwarf_diecu(die, &at, NULL, NULL))
         return false;
-    for (int depth = 0; depth < MOST_SCOPES && descend_towards(namer, &at, die); depth++) {
+    for (int depth = 0; depth < MAX_SCOPES && descend_towards(namer, &at, die); depth++) {
         if (names_a_scope(dwarf_tag(&at))) {
             *scope = at;
             found = true;
@@ -173,7 +173,7 @@ const char *dwarf_function_name(struct dwarf_namer *namer, Dwarf_Die *die)
     union map_value *known = map_insert(&namer->names, (uintptr_t)origin.addr);
     if (!known->pointer) {
         CLEANUP(writer_free) struct writer name = {0};
-        if (write_qualified(namer, &name, &origin, "", MOST_SCOPES))
+        if (write_qualified(namer, &name, &origin, "", MAX_SCOPES))
             known->pointer = arena_strdup(namer->arena, writer_text(&name));
     }
     return known->pointer;

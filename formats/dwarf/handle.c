@@ -9,19 +9,19 @@ enum {
     FILLER_INDEX, /* libdw refuses a file of nothing but strings, such as dwz may write. */
     FIRST_DEBUG_INDEX,
     HEADER_COUNT = FIRST_DEBUG_INDEX + DEBUG_SECTION_COUNT,
-    LONGEST_NAME = 24,
+    MAX_NAME_LENGTH = 24,
 };
 
 struct header_file {
     Elf64_Ehdr header;
     Elf64_Shdr sections[HEADER_COUNT];
-    char names[HEADER_COUNT][LONGEST_NAME];
+    char names[HEADER_COUNT][MAX_NAME_LENGTH];
 };
 
 static void add_section(struct header_file *file, size_t index, const char *name, uint32_t type)
 {
     memcpy(file->names[index], name, strlen(name) + 1);
-    file->sections[index] = (Elf64_Shdr){.sh_name = index * LONGEST_NAME,
+    file->sections[index] = (Elf64_Shdr){.sh_name = index * MAX_NAME_LENGTH,
                                          .sh_type = type,
                                          .sh_offset = offsetof(struct header_file, names),
                                          .sh_size = sizeof file->names};

@@ -3,7 +3,7 @@
 #include "base/hash.h"
 
 enum {
-    DEEPEST_INLINING = 1024
+    MAX_INLINE_DEPTH = 1024
 };
 
 struct scope_search {
@@ -52,7 +52,7 @@ static uint32_t try_scope(struct scope_search *search, Dwarf_Die *die, uint32_t 
     search->candidate = (struct dwarf_scope){*die, parent, depth, UINT64_MAX};
     search->candidate_hit = false;
     search->damaged =
-        depth == DEEPEST_INLINING || !die_each_range(search->unit, die, take_range, search);
+        depth == MAX_INLINE_DEPTH || !die_each_range(search->unit, die, take_range, search);
     if (!search->candidate_hit)
         return NO_ID;
     VECTOR_PUSH(&scopes->all, search->candidate);

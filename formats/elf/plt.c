@@ -11,8 +11,8 @@
 #include "formats/elf/relocations.h"
 
 enum {
-    TOC_BIAS = 0x8000, /* PowerPC's TOC pointer is this far into .got. */
-    SHORTEST_STUB = 8, /* What follows may look like a stub itself, without its first step. */
+    TOC_BIAS = 0x8000,   /* PowerPC's TOC pointer is this far into .got. */
+    MIN_STUB_LENGTH = 8, /* What follows may look like a stub itself, without its first step. */
 };
 
 struct candidate {
@@ -72,7 +72,7 @@ static void scan(const struct elf_image *image, const struct elf_section *sectio
             VECTOR_LAST(found).range.end = address;
         struct range range = {address, address + min_u64(decoded.size, code.size - at)};
         VECTOR_PUSH(found, (struct candidate){range, decoded});
-        at += SHORTEST_STUB;
+        at += MIN_STUB_LENGTH;
     }
 }
 

@@ -6,8 +6,8 @@
 #include "formats/names/alias.h"
 
 enum {
-    LONGEST_LINE = 4096, /* The kernel's limit on a name is 512. */
-    MOST_NAME_BYTES = 1 << 30,
+    MAX_LINE_LENGTH = 4096, /* The kernel's limit on a name is 512. */
+    MAX_NAME_BYTES = 1 << 30,
     LONG_ADDRESS = 16, /* Digits. */
     /* How far the last function of the kernel or of a module is taken to reach. */
     LAST_FUNCTION_ALIGNMENT = 4096,
@@ -61,7 +61,7 @@ static void add_symbol(struct kallsyms *symbols, struct kallsyms_entry entry, st
     bool ends_code = note_bound(symbols, name, entry.address);
     bool names_code = is_code(entry.type) && !ends_code;
     symbols->hidden += names_code && !entry.address;
-    if (!entry.address || is_label(name) || symbols->names.size > MOST_NAME_BYTES)
+    if (!entry.address || is_label(name) || symbols->names.size > MAX_NAME_BYTES)
         return;
     if (symbols->entries.count)
         symbols->out_of_order |= entry.address < VECTOR_LAST(&symbols->entries).address;
@@ -127,7 +127,7 @@ static bool read_symbol(struct kallsyms *symbols, const uint8_t *at, const uint8
 static void read_line(struct kallsyms *symbols, const uint8_t *at, const uint8_t *end)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    bool too_long = end - at > LONGEST_LINE;
+    bool too_long = end - at > MAX_LINE_LENGTH;
     if (!symbols->lines++ && end - at >= 3 && memcmp(at, byte_order_mark, 3) == 0)
         at += 3;
     while (end > at && end[-1] <= ' ')
@@ -141,7 +141,7 @@ static void read_line(struct kallsyms *symbols, const uint8_t *at, const uint8_t
 
 static void hold_back(struct kallsyms *symbols, const uint8_t *at, const uint8_t *end)
 {
-    size_t room = LONGEST_LINE + 1 - symbols->unfinished.size;
+    size_t room = MAX_LINE_LENGTH + 1 - symbols->unfinished.size;
     write_bytes(&symbols->unfinished, at, min_u64(end - at, room));
 }
 

@@ -11,7 +11,7 @@
 
 enum {
     LETTER_COUNT = 26,
-    LARGEST_D_ESTIMATE = 1 << 26, /* The estimate is far above the truth for real names. */
+    MAX_D_ESTIMATE = 1 << 26, /* The estimate is far above the truth for real names. */
     SMALL_BINDER_DIGITS = 1,
 };
 
@@ -54,8 +54,8 @@ static uint32_t tree_size(const struct component_graph *graph,
     case DEMANGLE_COMPONENT_EXTENDED_OPERATOR:
         return *size += tree_size(graph, node->u.s_extended_operator.name);
     default:
-        return *size = min_u64(LONGEST_DEMANGLED, 1 + tree_size(graph, node->u.s_binary.left) +
-                                                      tree_size(graph, node->u.s_binary.right));
+        return *size = min_u64(MAX_DEMANGLED_LENGTH, 1 + tree_size(graph, node->u.s_binary.left) +
+                                                         tree_size(graph, node->u.s_binary.right));
     }
 }
 
@@ -72,14 +72,14 @@ bool cpp_name_is_costly(const char *name, int options)
     AUTO_FREE uint32_t *sizes = NEW_ARRAY(uint32_t, count);
     uint32_t size = tree_size(&(struct component_graph){memory, count, sizes}, root);
     free(memory);
-    return size >= LONGEST_DEMANGLED;
+    return size >= MAX_DEMANGLED_LENGTH;
 }
 
 /* The number after "Q": in base 26, with the last digit in lower case. 0 if there is none. */
 static size_t back_reference_distance(const char *text)
 {
     size_t distance = 0;
-    for (; *text >= 'A' && *text <= 'Z' && distance < LONGEST_MANGLED; text++)
+    for (; *text >= 'A' && *text <= 'Z' && distance < MAX_MANGLED_LENGTH; text++)
         distance = distance * LETTER_COUNT + (*text - 'A');
     return *text >= 'a' && *text <= 'z' ? distance * LETTER_COUNT + (*text - 'a') : 0;
 }
@@ -97,7 +97,7 @@ bool d_name_is_costly(const char *name)
                         ? distance
                         : size_before[at] - size_before[at - distance];
         size_before[at + 1] = size_before[at] + size;
-        if (size_before[at + 1] > LARGEST_D_ESTIMATE)
+        if (size_before[at + 1] > MAX_D_ESTIMATE)
             return true;
     }
     return false;

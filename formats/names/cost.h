@@ -1,6 +1,6 @@
 /* Tells the names on which libiberty would work for years, or fill the memory, before it gives any
  * text at which it could be stopped. No compiler writes them, but a stranger's file may hold them.
- * The names are terminated, and at most LONGEST_MANGLED bytes long. */
+ * The names are terminated, and at most MAX_MANGLED_LENGTH bytes long. */
 #pragma once
 
 #include "base/common.h"
@@ -8,9 +8,9 @@
 enum {
     /* The C++ demangler's stack grows with the name, by up to a megabyte at this length. Its own
      * limit, 1024 bytes, is one that real templates pass. */
-    LONGEST_MANGLED = 8192,
+    MAX_MANGLED_LENGTH = 8192,
     /* Back references let a short name stand for exponentially much text. */
-    LONGEST_DEMANGLED = 1 << 18,
+    MAX_DEMANGLED_LENGTH = 1 << 18,
 };
 
 bool cpp_name_is_costly(const char *name, int options);

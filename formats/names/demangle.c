@@ -17,7 +17,7 @@ struct demangling {
 static void collect(const char *text, size_t length, void *context)
 {
     struct demangling *demangling = context;
-    if (demangling->text.size + length > LONGEST_DEMANGLED)
+    if (demangling->text.size + length > MAX_DEMANGLED_LENGTH)
         longjmp(demangling->too_long, 1);
     write_bytes(&demangling->text, text, length);
 }
@@ -68,9 +68,9 @@ static bool write_cpp(struct writer *out, const char *name)
 
 bool write_if_mangled(struct writer *out, const char *name, size_t length)
 {
-    if (length < 3 || length > LONGEST_MANGLED || name[0] != '_' || !strchr("ZRD", name[1]))
+    if (length < 3 || length > MAX_MANGLED_LENGTH || name[0] != '_' || !strchr("ZRD", name[1]))
         return false;
-    char whole[LONGEST_MANGLED + 1];
+    char whole[MAX_MANGLED_LENGTH + 1];
     memcpy(whole, name, length);
     whole[length] = '\0';
     if (name[1] == 'D')

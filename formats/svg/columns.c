@@ -13,7 +13,7 @@ enum {
     DEFLATE_LEVEL = 1,
     DEFLATE_MEMORY = 8,
     FLUSH_ROOM = 16,
-    MOST_UNPACKED_MB = 1024,
+    MAX_UNPACKED_MB = 1024,
 };
 
 const char *column_name(enum column column)
@@ -110,7 +110,7 @@ struct error *columns_unpack(struct bytes base64, struct writer *unpacked)
     if (inflateInit(&stream) != Z_OK)
         mem_exhausted();
     int status = Z_OK;
-    while (status == Z_OK && unpacked->size >> 20 < MOST_UNPACKED_MB) {
+    while (status == Z_OK && unpacked->size >> 20 < MAX_UNPACKED_MB) {
         writer_make_room(unpacked, PIECE_SIZE);
         stream.next_out = (Bytef *)unpacked->data + unpacked->size;
         stream.avail_out = PIECE_SIZE;
@@ -120,7 +120,7 @@ struct error *columns_unpack(struct bytes base64, struct writer *unpacked)
     inflateEnd(&stream);
     if (status == Z_OK)
         return error_create(ERROR_UNSUPPORTED, "it unpacks to more than the limit of %d MiB",
-                            MOST_UNPACKED_MB);
+                            MAX_UNPACKED_MB);
     if (status != Z_STREAM_END)
         return error_create(ERROR_CORRUPT, "its compressed data is damaged or cut short");
     return NULL;

@@ -9,7 +9,7 @@
 
 enum {
     /* More than this many callers at one spot cannot be told apart, so none is looked at. */
-    MOST_CANDIDATES = 64
+    MAX_CANDIDATES = 64
 };
 
 /* The frames of one level, from left to right. */
@@ -142,7 +142,7 @@ static struct drawn_frame *find_caller(struct row *callers, const struct drawn_f
     struct drawn_frame *found = NULL;
     for (struct drawn_frame *caller = callers->first;
          caller < callers->end && caller->place.left - place.tolerance <= place.left; caller++) {
-        if (caller - callers->first > MOST_CANDIDATES)
+        if (caller - callers->first > MAX_CANDIDATES)
             return NULL;
         if (place.right > caller->place.right + place.tolerance || frame->total > caller->total)
             continue;

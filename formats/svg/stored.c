@@ -85,7 +85,7 @@ static void read_header(struct loader *loader)
     /* Weights that came without counts stay as they are, as in folded input. */
     loader->counts_samples = has_counts;
     uint64_t decimals = next(loader, COLUMN_PROFILE_DECIMALS);
-    if (decimals > MOST_DECIMALS)
+    if (decimals > MAX_DECIMALS)
         reject(loader, COLUMN_PROFILE_DECIMALS);
     else
         loader->profile->weight_decimals = loader->counts_samples ? 0 : decimals;

@@ -2,7 +2,7 @@
 
 enum {
     BILLION = 1000000000,
-    LARGEST_EXPONENT = 400,
+    MAX_EXPONENT = 400,
 };
 
 static bool take_exponent(struct span *text, int64_t *exponent)
@@ -14,7 +14,7 @@ static bool take_exponent(struct span *text, int64_t *exponent)
         struct span digits = {at + 1, text->end};
         bool negative = !span_take_prefix(&digits, "+") && span_take_prefix(&digits, "-");
         uint64_t size;
-        if (!span_to_decimal(digits, &size) || size > LARGEST_EXPONENT)
+        if (!span_to_decimal(digits, &size) || size > MAX_EXPONENT)
             return false;
         *exponent = negative ? -(int64_t)size : (int64_t)size;
         text->end = at;
@@ -52,9 +52,9 @@ bool parse_count(struct span text, struct count *count)
             continue;
         if (!is_digit(*at) || (place > 0 && !append_digit(&count->whole, *at - '0')))
             return false;
-        if (--place < 0 && place >= -MOST_DECIMALS)
-            count->billionths += (*at - '0') * power_of_ten(MOST_DECIMALS + place);
-        count->billionths += place == -MOST_DECIMALS - 1 && *at >= '5';
+        if (--place < 0 && place >= -MAX_DECIMALS)
+            count->billionths += (*at - '0') * power_of_ten(MAX_DECIMALS + place);
+        count->billionths += place == -MAX_DECIMALS - 1 && *at >= '5';
     }
     for (; place > 0; place--) {
         if (!append_digit(&count->whole, 0))
@@ -73,7 +73,7 @@ struct count_sum count_sum_start(struct profile *profile)
 
 static unsigned decimals_needed(struct count count)
 {
-    unsigned decimals = count.billionths ? MOST_DECIMALS : 0;
+    unsigned decimals = count.billionths ? MAX_DECIMALS : 0;
     for (uint32_t rest = count.billionths; rest && rest % 10 == 0; rest /= 10)
         decimals--;
     return decimals;
@@ -106,7 +106,7 @@ static bool try_decimals(const struct count_sum *sum, struct count count, unsign
     *total = rescale(sum->total, old, decimals);
     return (decimals <= old || rescale(*total, decimals, old) == sum->total) &&
            !__builtin_mul_overflow(count.whole, power_of_ten(decimals), weight) &&
-           !__builtin_add_overflow(*weight, rescale(count.billionths, MOST_DECIMALS, decimals),
+           !__builtin_add_overflow(*weight, rescale(count.billionths, MAX_DECIMALS, decimals),
                                    weight) &&
            !__builtin_add_overflow(*total, *weight, total);
 }

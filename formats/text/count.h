@@ -5,7 +5,7 @@
 #include "formats/text/span.h"
 
 enum {
-    MOST_DECIMALS = 9
+    MAX_DECIMALS = 9
 };
 
 /* whole + billionths / 10^9 */

@@ -7,7 +7,7 @@
 
 enum {
     EXCERPT_COLUMNS = 60,
-    MOST_LOOKED_AHEAD = 16 << 20,
+    MAX_LOOKED_AHEAD = 16 << 20,
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -36,11 +36,11 @@ static void read_more(struct lines *lines)
 {
     struct writer *buffer = &lines->buffer;
     const struct input *input = lines->input;
-    if (buffer->size - lines->next > LONGEST_LINE) {
+    if (buffer->size - lines->next > MAX_LINE_LENGTH) {
         lines->transcoder.at_end = true;
         lines->failure =
             error_create(ERROR_UNSUPPORTED, "%s: line %" PRIu64 " is longer than the limit, %d MiB",
-                         input_name(input), lines->number + 1, LONGEST_LINE >> 20);
+                         input_name(input), lines->number + 1, MAX_LINE_LENGTH >> 20);
         return;
     }
     if (lines->next && !lines->looking_ahead) {
@@ -75,7 +75,7 @@ static bool find_line(struct lines *lines, size_t *length)
 bool lines_next(struct lines *lines, struct span *line)
 {
     size_t length;
-    if ((lines->looking_ahead && lines->next > MOST_LOOKED_AHEAD) || !find_line(lines, &length))
+    if ((lines->looking_ahead && lines->next > MAX_LOOKED_AHEAD) || !find_line(lines, &length))
         return false;
     const char *start = lines->buffer.data + lines->next;
     lines->next = min_u64(lines->next + length + 1, lines->buffer.size);

@@ -6,7 +6,7 @@
 #include "formats/text/transcoder.h"
 
 enum {
-    LONGEST_LINE = 64 << 20,
+    MAX_LINE_LENGTH = 64 << 20,
     LISTED_LINES = 8,
 };
 

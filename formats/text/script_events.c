@@ -4,7 +4,7 @@
 #include "formats/event_name.h"
 
 enum {
-    MOST_NAMES_LISTED = 12
+    MAX_NAMES_LISTED = 12
 };
 
 void script_events_free(struct script_events *events)
@@ -80,9 +80,9 @@ struct error *script_events_finish(const struct script_events *events, const cha
     CLEANUP(writer_free) struct writer others = {0};
     size_t count = 0;
     for (string_id name = 1; name < events->seen.count; name++) {
-        if (!events->seen.items[name].is_chosen && count++ <= MOST_NAMES_LISTED)
+        if (!events->seen.items[name].is_chosen && count++ <= MAX_NAMES_LISTED)
             write_format(&others, "%s%s", others.size ? ", " : "",
-                         count > MOST_NAMES_LISTED ? "..." : name_of(events, name));
+                         count > MAX_NAMES_LISTED ? "..." : name_of(events, name));
     }
     if (events->seen.count && !events->any_chosen)
         return error_create(ERROR_NOT_FOUND, "%s: has no event %s; %s%s", input,

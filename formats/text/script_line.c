@@ -9,7 +9,7 @@ enum {
      * before: */
     PERIOD_WIDTH = 11,
     ADDRESS_WIDTH = 17,
-    MOST_HEADING_WORDS = 16, /* Up to the time or the event. */
+    MAX_HEADING_WORDS = 16, /* Up to the time or the event. */
 };
 
 static bool parse_id(struct span word, int32_t *id)
@@ -140,7 +140,7 @@ bool parse_script_heading(struct span line, struct script_heading *heading)
 {
     *heading = empty_heading(line);
     struct span rest = line, event = heading->event;
-    for (int words = 0; words < MOST_HEADING_WORDS && !span_is_empty(rest); words++) {
+    for (int words = 0; words < MAX_HEADING_WORDS && !span_is_empty(rest); words++) {
         struct span word = span_take_first_word(&rest);
         if (word.end[-1] != ':')
             continue;

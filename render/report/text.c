@@ -4,7 +4,7 @@
 enum {
     GAP = 2,
     PERCENT_WIDTH = sizeof "100.00%" - 1,
-    WIDEST_OBJECT = 24,
+    MAX_OBJECT_WIDTH = 24,
     /* A column of less use is left out before the names are cut to less than this. */
     NAME_WIDTH_BEFORE_COSTS = 40,
     NAME_WIDTH_BEFORE_OBJECTS = 24,
@@ -94,7 +94,7 @@ static void choose_columns(struct printer *printer, const struct row_list *list)
         printer->object_width = 0;
     if (printer->object_width)
         printer->object_width =
-            max_u64(min_u64(printer->object_width, WIDEST_OBJECT), strlen(object_title));
+            max_u64(min_u64(printer->object_width, MAX_OBJECT_WIDTH), strlen(object_title));
     if (!leaves_room(printer, NAME_WIDTH_BEFORE_COSTS))
         printer->cost_width = 0;
     if (!leaves_room(printer, NAME_WIDTH_BEFORE_OBJECTS))

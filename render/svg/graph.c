@@ -8,7 +8,7 @@ enum {
     DEFAULT_WIDTH = 1200,
     DEFAULT_FONT_SIZE = 12,
     DEFAULT_FRAME_HEIGHT = 18,
-    LEAST_MEAN_PERIOD = 50000,
+    MIN_MEAN_PERIOD = 50000,
 };
 
 #define DEFAULT_MIN_WIDTH 0.25
@@ -42,7 +42,7 @@ static void fill_in_defaults(struct graph *graph)
 static const char *guess_unit(const struct view *view)
 {
     uint64_t mean = view->total.kept.weight / max_u64(view->profile->entries.count, 1);
-    return view->profile->weight_decimals || mean >= LEAST_MEAN_PERIOD ? "" : "samples";
+    return view->profile->weight_decimals || mean >= MIN_MEAN_PERIOD ? "" : "samples";
 }
 
 static void put_in_order(struct graph *graph)

@@ -5,7 +5,7 @@
 #define ELLIPSIS "\u2026"
 
 enum {
-    LONGEST_PARSED_NAME = 4096
+    MAX_PARSED_NAME_LENGTH = 4096
 };
 
 struct font font_named(const char *family, double size)
@@ -107,7 +107,7 @@ void write_label(struct writer *writer, struct font font, const char *name, doub
     CLEANUP(writer_free) struct writer scratch = {0};
     if (room < font.size / 2)
         return;
-    if (strnlen(name, LONGEST_PARSED_NAME) == LONGEST_PARSED_NAME) {
+    if (strnlen(name, MAX_PARSED_NAME_LENGTH) == MAX_PARSED_NAME_LENGTH) {
         write_start(writer, font, name, room);
         return;
     }

@@ -10,12 +10,12 @@ enum {
     LABEL_INSET = 4,
     /* Boxes beyond the widest this many have no tooltip, and are drawn as one path for each paint:
      * elements are what makes a browser slow. */
-    MOST_ELEMENTS = 3000,
-    LEAST_WIDTH_WITH_GAP = 3,
-    LEAST_ROUNDED_WIDTH = 8,
-    LEAST_LEGIBLE_WIDTH = 30,
+    MAX_ELEMENTS = 3000,
+    MIN_WIDTH_WITH_GAP = 3,
+    MIN_ROUNDED_WIDTH = 8,
+    MIN_LEGIBLE_WIDTH = 30,
     /* The picture always has room for so many levels, and for so many beyond the last name. */
-    LEAST_LEVELS = 48,
+    MIN_LEVELS = 48,
     LEVELS_BEYOND_NAMES = 12,
     HATCH_SIZE = 6,
 };
@@ -56,8 +56,8 @@ static double title_baseline(const struct svg_options *options)
 /* One thin tower of recursion would make the picture many screens tall, and nearly all empty. */
 static void cut_thin_towers(struct picture *picture)
 {
-    double legible = LEAST_LEGIBLE_WIDTH / inner_width(&picture->graph->options);
-    uint32_t levels = LEAST_LEVELS;
+    double legible = MIN_LEGIBLE_WIDTH / inner_width(&picture->graph->options);
+    uint32_t levels = MIN_LEVELS;
     VECTOR_EACH (box, &picture->boxes)
         if (box->size >= legible)
             levels = max_u64(levels, box->level + 1 + LEVELS_BEYOND_NAMES);
@@ -237,7 +237,7 @@ static struct place place_of(const struct picture *picture, const struct box *bo
     double width = box->size * inner_width(options);
     return (struct place){MARGIN + box->start * inner_width(options),
                           picture->frames_top + (double)row * options->frame_height,
-                          width > LEAST_WIDTH_WITH_GAP ? width - 1 : width,
+                          width > MIN_WIDTH_WITH_GAP ? width - 1 : width,
                           fmax(options->frame_height - 1, 1)};
 }
 
@@ -277,7 +277,7 @@ static void write_box(struct painter *painter, const struct box *box)
     markup_open(painter->markup, "g");
     write_tooltip(painter, box);
     open_rect(painter->markup, place);
-    if (place.width >= LEAST_ROUNDED_WIDTH)
+    if (place.width >= MIN_ROUNDED_WIDTH)
         markup_number(painter->markup, "rx", 2);
     write_paint(painter, paint_box(graph, box), is_gone && place.width > 2 * LABEL_INSET);
     markup_close(painter->markup);
@@ -306,7 +306,7 @@ static double least_size_of_element(const box_list *boxes)
         VECTOR_EACH (box, boxes)
             count += box->size >= least;
         /* However deep the stacks are, a box with room for its name has it. */
-        if (count <= MOST_ELEMENTS || least > 0.01)
+        if (count <= MAX_ELEMENTS || least > 0.01)
             return least;
     }
 }

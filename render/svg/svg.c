@@ -9,7 +9,7 @@
 enum {
     /* XML parsers limit the length of one text, libxml2 to ten million bytes. */
     PART_SIZE = 1000 * 1000,
-    LEAST_NODES_FOR_THREADS = 10000,
+    MIN_NODES_FOR_THREADS = 10000,
 };
 
 struct parts {
@@ -88,7 +88,7 @@ static struct error *write_graph(struct writer *writer, const struct view *view,
     CLEANUP(graph_free) struct graph graph;
     graph_init(&graph, view, comparison, options);
     CLEANUP(parts_free) struct parts parts = {&graph};
-    parallel_for(graph.tree.nodes.count < LEAST_NODES_FOR_THREADS ? 1 : options->threads, 2,
+    parallel_for(graph.tree.nodes.count < MIN_NODES_FOR_THREADS ? 1 : options->threads, 2,
                  make_part, &parts);
     picture_add_legend(&parts.picture, parts.used);
 

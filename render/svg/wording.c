@@ -5,8 +5,8 @@
 #define SEPARATOR " \u00b7 "
 
 enum {
-    LONGEST_FACT = 400,
-    LONGEST_TOOLTIP_NAME = 400,
+    MAX_FACT_LENGTH = 400,
+    MAX_TOOLTIP_NAME_LENGTH = 400,
 };
 
 /* The inputs of one side of a comparison, or all. */
@@ -27,7 +27,7 @@ static void add_fact(struct writer *line, const char *before, const char *text, 
         return;
     start_fact(line);
     write_text(line, before);
-    write_clipped(line, text, LONGEST_FACT);
+    write_clipped(line, text, MAX_FACT_LENGTH);
     write_text(line, after);
 }
 
@@ -48,7 +48,7 @@ static void add_event(struct writer *line, const struct graph *graph, struct pro
 {
     start_fact(line);
     if (event.name) {
-        write_clipped(line, profile_text(graph->view.profile, event.name), LONGEST_FACT);
+        write_clipped(line, profile_text(graph->view.profile, event.name), MAX_FACT_LENGTH);
         write_text(line, ": ");
     }
     write_cost(line, graph, cost, event);
@@ -244,7 +244,7 @@ static void write_origin(struct writer *writer, const struct call_node *node)
 
 void write_box_tooltip(struct writer *writer, const struct graph *graph, const struct box *box)
 {
-    write_clipped(writer, box_name(graph, box), LONGEST_TOOLTIP_NAME);
+    write_clipped(writer, box_name(graph, box), MAX_TOOLTIP_NAME_LENGTH);
     write_text(writer, " (");
     struct cost cost = box->cost.after;
     if (graph->comparison) {

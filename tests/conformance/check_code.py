@@ -7,21 +7,21 @@ from tools.stepper.targets import TARGETS
 RECORDED = ("amd64", "arm64", "armhf", "i386", "mipsel", "ppc64el", "s390x")
 CROSS = ("mips", "mips64el", "riscv64")
 # In percent. The tables of glibc's i386 string routines are themselves wrong in many places.
-MOST_WRONG, MOST_WRONG_ON_I386 = 0.2, 2.5
-MOST_DECLINED = {(): 1.5, ("--stripped",): 5}
+MAX_WRONG, MOST_WRONG_ON_I386 = 0.2, 2.5
+MAX_DECLINED = {(): 1.5, ("--stripped",): 5}
 
 
 class Code(oracle.TestCase):
     def check_library(self, name, library):
         cells = []
-        for flags, most_declined in MOST_DECLINED.items():
+        for flags, most_declined in MAX_DECLINED.items():
             instructions, calls, result = self.compare(library, *flags)
             counts = instructions + calls
             cells += [f"{oracle.percent(counts, verdict):.2f}"
                       for verdict in ("agree", "other_base", "decline", "wrong")]
             self.assertGreater(counts.total(), 4000)
             self.assertLess(oracle.percent(counts, "wrong"),
-                            MOST_WRONG_ON_I386 if name == "i386" else MOST_WRONG)
+                            MOST_WRONG_ON_I386 if name == "i386" else MAX_WRONG)
             self.assertLess(oracle.percent(counts, "decline"), most_declined)
             if result["untabled"] > 10000:
                 known = 100 * result["untabled_known"] / result["untabled"]

@@ -15,7 +15,7 @@ from tools.common.table import percent, print_table
 
 FULL_DUMP, SHORT_DUMPS = 65528, (8192, 2048)
 FREQUENCY = 999  # Dumps this large fill a gigabyte in 15 seconds even so.
-MOST_WRONG = 0.005
+MAX_WRONG = 0.005
 
 
 def same_place(shown: Frame, true: Frame) -> bool:
@@ -81,7 +81,7 @@ def run(scripts: Scripts, workloads: list[str], show: int) -> bool:
                 shorten_dumps(full, short, size)
             counts = compare(scripts, full, short, show)
             judged = counts["stitched"]
-            passed &= counts["functions"] <= MOST_WRONG * judged
+            passed &= counts["functions"] <= MAX_WRONG * judged
             rows.append([
                 workload, f"{size // 1024} KiB", str(counts["samples"]), str(counts["cut"]),
                 percent(counts["recovered"], counts["cut"]), str(judged),

@@ -9,7 +9,7 @@ FREQUENCY = 19999
 SECONDS = {"1gb": 6, "10gb": 60}
 ROOM_NEEDED = 15e9
 # "The same rate", with room for the noise of timing.
-MOST_TIME_PER_SAMPLE = 1.1
+MAX_TIME_PER_SAMPLE = 1.1
 
 
 def run(bench: Bench) -> None:
@@ -29,4 +29,4 @@ def run(bench: Bench) -> None:
     bench.expect("memory for the larger over the smaller",
                  costs["10gb"].megabytes / costs["1gb"].megabytes, "at most", 1.5)
     bench.expect("time per sample for the larger over the smaller", pace["10gb"] / pace["1gb"],
-                 "at most", MOST_TIME_PER_SAMPLE)
+                 "at most", MAX_TIME_PER_SAMPLE)

@@ -8,7 +8,7 @@ from tools.workloads.recorder import SOURCES
 
 SECONDS = (2, 20)
 CROWDS = {"processes": (1000, 10000), "mappings": (6000, 60000)}
-MOST_TIME, MOST_MEMORY = 11, 1.5
+MAX_TIME, MAX_MEMORY = 11, 1.5
 
 
 def compare(bench: Bench, what: str, commands: list[Command], sizes: list[int]) -> list[Cost]:
@@ -16,7 +16,7 @@ def compare(bench: Bench, what: str, commands: list[Command], sizes: list[int]) 
     costs = list(bench.measure(dict(zip(("small", "large"), commands))).values())
     print("     " + "; ".join(f"{size} {what}: {cost}" for size, cost in zip(sizes, costs)))
     ratio = costs[1].seconds / costs[0].seconds * 10 * sizes[0] / sizes[1]
-    bench.expect(f"time for ten times the {what}", ratio, "at most", MOST_TIME)
+    bench.expect(f"time for ten times the {what}", ratio, "at most", MAX_TIME)
     return costs
 
 
@@ -36,7 +36,7 @@ def scale_samples(bench: Bench) -> None:
                              ("pipe", [through_pipe(bench, path) for path in recordings])):
         small, large = compare(bench, f"samples from a {source}", commands, sizes)
         bench.expect(f"memory for ten times the samples from a {source}",
-                     large.megabytes / small.megabytes, "at most", MOST_MEMORY)
+                     large.megabytes / small.megabytes, "at most", MAX_MEMORY)
     for stream in bench.scratch.glob("*.pipe"):
         stream.unlink()
 

@@ -9,7 +9,7 @@ from tests.support import browser
 from tools.bench.bench import Bench, perf_script
 
 FLAMEGRAPH_PL = pathlib.Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
-MOST_MEGABYTES = 4
+MAX_MEGABYTES = 4
 # Both pages are timed up to the same point: the browser has drawn the frame after the change.
 PAINTED = "new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))"
 # Scrolls to the widest frame of a name, and gives a point in it.
@@ -56,7 +56,7 @@ def run(bench: Bench) -> None:
     recording = bench.recorder.record("gxx")
     own, peer, folded = (bench.scratch / name for name in ("own.svg", "peer.svg", "gxx.folded"))
     bench.run_once([bench.reflame, "svg", recording, "-o", own])
-    bench.expect("size of the SVG in MB", own.stat().st_size / 1e6, "at most", MOST_MEGABYTES)
+    bench.expect("size of the SVG in MB", own.stat().st_size / 1e6, "at most", MAX_MEGABYTES)
     if not FLAMEGRAPH_PL.exists():
         print("Not compared: flamegraph.pl (libdevel-nytprof-perl) is not installed.")
         return

@@ -9,7 +9,7 @@
 
 enum {
     NARROWEST_PROSE = 40,
-    WIDEST_PROSE = 100,
+    MAX_PROSE_WIDTH = 100,
 };
 
 struct doctor_options {
@@ -58,7 +58,7 @@ static struct error *print(struct run *run, struct writer *out, const struct dia
     if (options->explain)
         TRY(stories_find(&stories, diagnosis, options->explain));
 
-    unsigned columns = max_u64(NARROWEST_PROSE, min_u64(output_columns(run) - 1, WIDEST_PROSE));
+    unsigned columns = max_u64(NARROWEST_PROSE, min_u64(output_columns(run) - 1, MAX_PROSE_WIDTH));
     if (run->general->json)
         print_json(out, diagnosis, options, &stories);
     else if (options->explain)

@@ -12,7 +12,7 @@
 #include "tools/reflame/fatal.h"
 
 enum {
-    MOST_LINKS = 40,
+    MAX_LINKS = 40,
     NEW_FILE_MODE = 0666,
 };
 
@@ -92,7 +92,7 @@ static bool names_descriptor(const char *path)
 static char *follow_links(const char *path)
 {
     char *current = mem_strdup(path);
-    for (int links = 0; links < MOST_LINKS && !names_descriptor(current); links++) {
+    for (int links = 0; links < MAX_LINKS && !names_descriptor(current); links++) {
         char link[PATH_MAX];
         ssize_t length = readlink(current, link, sizeof link - 1);
         if (length < 0)

@@ -1,14 +1,14 @@
 #include "tools/reflame/shared_options.h"
 
 enum {
-    MOST_THREADS = 1024
+    MAX_THREADS = 1024
 };
 
 static const struct option_spec general_specs[] = {
     {"output", OPTION_TEXT(struct general_options, output), .letter = 'o', .value = "FILE",
      .help = "Write the result to FILE. `-` is standard output."},
     {"jobs", OPTION_UNSIGNED(struct general_options, threads), .letter = 'j', .value = "N",
-     .maximum = MOST_THREADS,
+     .maximum = MAX_THREADS,
      .help = "Work on N threads. The default, or 0, is all usable cores. The result is the same "
              "for every N."},
     {"quiet", OPTION_FLAG(struct general_options, quiet), .letter = 'q',

@@ -4,18 +4,18 @@
 #include <string.h>
 
 enum {
-    LONGEST_WORD = 32,
+    MAX_WORD_LENGTH = 32,
     LETTERS_PER_SLIP = 4,
-    SHORTEST_PREFIX = 3,
+    MIN_PREFIX_LENGTH = 3,
 };
 
 /* Insertions, deletions, changes and swaps of neighbours. */
 static size_t count_slips(const char *typed, const char *word)
 {
     size_t rows = strlen(typed), columns = strlen(word);
-    if (rows > LONGEST_WORD || columns > LONGEST_WORD)
+    if (rows > MAX_WORD_LENGTH || columns > MAX_WORD_LENGTH)
         return SIZE_MAX;
-    size_t slips[LONGEST_WORD + 1][LONGEST_WORD + 1];
+    size_t slips[MAX_WORD_LENGTH + 1][MAX_WORD_LENGTH + 1];
     for (size_t i = 0; i <= rows; i++) {
         for (size_t j = 0; j <= columns; j++) {
             if (!i || !j) {
@@ -38,7 +38,7 @@ void suggestion_offer(struct suggestion *suggestion, const char *candidate)
     size_t length = strlen(suggestion->typed), shared = min_u64(length, strlen(candidate));
     size_t distance = count_slips(suggestion->typed, candidate);
     bool near = distance <= 1 + length / LETTERS_PER_SLIP && distance < length;
-    bool prefix = shared >= SHORTEST_PREFIX && strncmp(suggestion->typed, candidate, shared) == 0;
+    bool prefix = shared >= MIN_PREFIX_LENGTH && strncmp(suggestion->typed, candidate, shared) == 0;
     if ((near || prefix) && (!suggestion->best || distance < suggestion->distance)) {
         suggestion->best = candidate;
         suggestion->distance = distance;

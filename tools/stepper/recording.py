@@ -25,7 +25,7 @@ ATTRIBUTE_FLAGS = (8, 9, 17, 18, 22, 23)
 # precise_ip is 2 when the high one of its bits is set, and bit fields follow the byte order.
 PRECISE_FLAG = {"little": 16, "big": 15}
 ABI_32, ABI_64 = 1, 2
-LARGEST_RECORD = 65528
+MAX_RECORD_SIZE = 65528
 
 
 @dataclasses.dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Encoder:
                          ABI_32 if self.target.word_size == 4 else ABI_64,
                          *self.registers(step, ip))
         # A dump that met the top of the stack is not padded to its full size, as the kernel's is.
-        room = LARGEST_RECORD - perf.RECORD_HEADER_SIZE - len(body) - 16
+        room = MAX_RECORD_SIZE - perf.RECORD_HEADER_SIZE - len(body) - 16
         size = min(self.options.dump_size, room, round_up(len(step.stack) + 1, 8))
         body += self.pack(f"Q{size}sQ", size, step.stack, min(size, len(step.stack)))
         misc = MISC_USER | (MISC_EXACT_IP if self.options.skid else 0)

@@ -13,7 +13,7 @@ from tools.stepper.trace import PROGRAM_PATH, Mapping, Step, Trace
 
 AT_ENTRY = 9
 LONGEST_X86_INSTRUCTION = 15
-LARGEST_DUMP = 65528
+MAX_DUMP_SIZE = 65528
 # How much of the arguments, above the first frame, a dump holds.
 STACK_TOP_MARGIN = 128
 TRAMPOLINE_PATH = "/lib/sigreturn.so"
@@ -210,7 +210,7 @@ def trace_program(target: str, sysroot: pathlib.Path, arguments: list[str], limi
         top = tracer.sp + STACK_TOP_MARGIN
         while len(steps) < limit:
             space.visit(tracer.pc)
-            stack = process.read(tracer.sp, min(top - tracer.sp, LARGEST_DUMP))
+            stack = process.read(tracer.sp, min(top - tracer.sp, MAX_DUMP_SIZE))
             truth = [tracer.pc, *(frame.resume for frame in reversed(tracer.frames))]
             steps.append(Step(tracer.registers, stack, truth, tracer.handling_signal))
             tracer.advance()

@@ -57,7 +57,7 @@ enum helper {
 };
 
 enum {
-    MOST_OPERATIONS = 20
+    MAX_OPERATIONS = 20
 };
 
 struct instruction {
@@ -79,7 +79,7 @@ struct instruction {
     bool is_system_call;
     uint8_t helper; /* enum helper */
     uint8_t count;
-    struct operation operations[MOST_OPERATIONS];
+    struct operation operations[MAX_OPERATIONS];
 };
 
 /* Bits `high` down to `low` of a word. */

@@ -153,14 +153,14 @@ static unsigned traceback_size(const uint8_t *code, bool big_endian)
     enum {
         HAS_LENGTH = 0x20,
         HAS_NAME = 0x40,
-        LONGEST_NAME = 200,
+        MAX_NAME_LENGTH = 200,
     };
     if (code[4] || code[5] > 15 || !load_u64(code + 4, false) ||
         (!big_endian && !code[5] && code[7] == 0x60)) /* Only a nop. */
         return 4;
     unsigned size = 12 + (code[10] || code[11] > 1 ? 4 : 0) + (code[6] & HAS_LENGTH ? 4 : 0);
     if (code[7] & HAS_NAME)
-        size += 2 + min_u64(load_u16(code + size, big_endian), LONGEST_NAME);
+        size += 2 + min_u64(load_u16(code + size, big_endian), MAX_NAME_LENGTH);
     return (size + 3) & ~3U;
 }
 

@@ -9,8 +9,8 @@
 
 enum {
     PIECE_SIZE = 64 << 10,
-    MOST_BAD_LINES = 1 << 16,
-    MOST_BYTES_KEPT = 256 << 20,
+    MAX_BAD_LINES = 1 << 16,
+    MAX_BYTES_KEPT = 256 << 20,
 };
 
 struct cached_list {
@@ -76,7 +76,7 @@ static struct error *read_file(struct cached_list *list, const struct candidate 
             kallsyms_add_text(&list->symbols, bytes);
         else
             write_bytes(&list->text, piece, size);
-        if (list->symbols.bad_lines > MOST_BAD_LINES || list->text.size > MOST_BYTES_KEPT)
+        if (list->symbols.bad_lines > MAX_BAD_LINES || list->text.size > MAX_BYTES_KEPT)
             return not_a_list();
     }
     return NULL;
@@ -92,7 +92,7 @@ static struct error *read_memory(struct kallsyms *symbols, struct bytes bytes)
          text.size = 0) {
         TRY(transcoder_read(&transcoder, &text));
         kallsyms_add_text(symbols, (struct bytes){(const uint8_t *)text.data, text.size});
-        if (symbols->bad_lines > MOST_BAD_LINES)
+        if (symbols->bad_lines > MAX_BAD_LINES)
             return not_a_list();
     }
     return NULL;

@@ -23,7 +23,7 @@ struct build_id kernel_build_id(const struct object_state *kernel)
 
 bool is_kernel_slide(uint64_t slide)
 {
-    return slide % SMALLEST_PAGE == 0;
+    return slide % MIN_PAGE_SIZE == 0;
 }
 
 /* A kernel's debug information runs to hundreds of megabytes, so it is only read if the user gave

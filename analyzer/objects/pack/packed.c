@@ -6,13 +6,13 @@
 #include "formats/archive/contents.h"
 
 enum {
-    LONGEST_NAME = 40
+    MAX_NAME_LENGTH = 40
 };
 
 /* A name that is safe to unpack with tar, to tell people what a folder holds. */
 static void write_plain_name(struct writer *out, const char *name)
 {
-    for (size_t i = 0; name[i] && i < LONGEST_NAME; i++) {
+    for (size_t i = 0; name[i] && i < MAX_NAME_LENGTH; i++) {
         bool is_plain = isascii(name[i]) && (isalnum(name[i]) || (i && strchr("+-.", name[i])));
         write_bytes(out, is_plain ? &name[i] : "_", 1);
     }

@@ -9,7 +9,7 @@ enum {
     I386_EDX = 2,
     I386_EBP = 5,
     S390X_SAVED_LINK = 112, /* In the area at the caller's stack pointer; that pointer follows. */
-    LARGEST_STACK = 1 << 30,
+    MAX_STACK_SIZE = 1 << 30,
 };
 
 static enum frame_method method_unless_unverified(const struct site *caller,
@@ -162,7 +162,7 @@ static bool could_be_s390x_frame(const struct walk *walk, const struct position 
                                  uint64_t caller_sp)
 {
     uint64_t word;
-    if (caller_sp - at->floor >= LARGEST_STACK)
+    if (caller_sp - at->floor >= MAX_STACK_SIZE)
         return false;
     return stack_load(&walk->dump, caller_sp + S390X_SAVED_LINK + 8, 8, &word) != STEP_OK ||
            is_s390x_save_area(walk, at, caller_sp);

@@ -3,7 +3,7 @@
 /* exported Inflater */
 
 const END_OF_BLOCK = 256;
-const LONGEST_MATCH = 258;
+const MAX_MATCH_LENGTH = 258;
 const CODE_LENGTH_ORDER = [16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15];
 
 class Inflater {
@@ -13,7 +13,7 @@ class Inflater {
         this.at = 2;
         this.pending = 0;
         this.pendingCount = 0;
-        this.output = new Uint8Array(4 * packed.length + LONGEST_MATCH);
+        this.output = new Uint8Array(4 * packed.length + MAX_MATCH_LENGTH);
         this.size = 0;
     }
 
@@ -119,14 +119,14 @@ class Inflater {
     expandBlock(lengths) {
         const [literals, distances] = lengths.map(Inflater.makeTable);
         for (let symbol; (symbol = this.symbol(literals)) !== END_OF_BLOCK;) {
-            this.makeRoom(LONGEST_MATCH);
+            this.makeRoom(MAX_MATCH_LENGTH);
             const {output} = this;
             if (symbol < END_OF_BLOCK) {
                 output[this.size++] = symbol;
                 continue;
             }
             let at = this.size;
-            this.size += symbol === 285 ? LONGEST_MATCH : 3 + this.widen(symbol - 257, 2);
+            this.size += symbol === 285 ? MAX_MATCH_LENGTH : 3 + this.widen(symbol - 257, 2);
             for (const distance = 1 + this.widen(this.symbol(distances), 1); at < this.size; at++)
                 output[at] = output[at - distance];
         }

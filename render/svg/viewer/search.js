@@ -3,7 +3,7 @@
 /* exported Search, describeShare */
 
 /** A leaf-first tree can have millions of boxes. This many are looked at. */
-const MOST_BOXES_SEARCHED = 300000;
+const MAX_BOXES_SEARCHED = 300000;
 
 class Search {
     /**
@@ -27,7 +27,7 @@ class Search {
         this.found = [];
         this.current = -1;
         const waiting = [tree.root];
-        for (let seen = 0; waiting.length && seen < MOST_BOXES_SEARCHED; seen++) {
+        for (let seen = 0; waiting.length && seen < MAX_BOXES_SEARCHED; seen++) {
             const box = /** @type {Box} */ (waiting.pop());
             if (this.matches.frames[box.frame]) {
                 this.found.push(box);

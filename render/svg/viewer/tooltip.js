@@ -2,7 +2,7 @@
 /* global CalleeTree, html, formatCount, formatPercent, formatWeight, shorten */
 /* exported Tooltip */
 
-const LONGEST_TOOLTIP_NAME = 2000;
+const MAX_TOOLTIP_NAME_LENGTH = 2000;
 const POINTER_DISTANCE = 14;
 
 /** @typedef {[string, ...string[]]} TooltipRow A heading and its cells. */
@@ -37,7 +37,7 @@ class Tooltip {
         const {element} = this;
         if (box !== this.box) {
             this.box = box;
-            const name = shorten(scene.nameOf(box), LONGEST_TOOLTIP_NAME);
+            const name = shorten(scene.nameOf(box), MAX_TOOLTIP_NAME_LENGTH);
             element.replaceChildren(html("div", {class: "name"}, name),
                 Tooltip.table("costs", this.costRows(scene, box)),
                 Tooltip.table("facts", box.parent ? this.factRows(scene.tree, box) : []));
@@ -163,7 +163,7 @@ class Tooltip {
         const isWholeNode = tree instanceof CalleeTree && !tree.inTimeOrder && !this.comparison;
         /** @type {(describe: (frame: number) => string[]) => string} */
         const list = describe => [...new Set(frames.flatMap(describe))].filter(Boolean)
-            .map(text => shorten(text, LONGEST_TOOLTIP_NAME)).join("\n");
+            .map(text => shorten(text, MAX_TOOLTIP_NAME_LENGTH)).join("\n");
         /** @type {TooltipRow[]} */
         const rows = [
             ["Kind", list(frame => [

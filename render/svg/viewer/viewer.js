@@ -5,7 +5,7 @@
 /* exported Viewer */
 
 /** This much of a name stands for it in the URL. */
-const LONGEST_ADDRESS_NAME = 1000;
+const MAX_ADDRESS_NAME_LENGTH = 1000;
 /** Stepping to a match zooms until it has this share of the width. */
 const LEGIBLE_SHARE = 0.04;
 /** @type {(keyof View)[]} The switches that change which boxes there are. */
@@ -85,7 +85,7 @@ class Viewer {
     makeTree() {
         const {profile, view} = this;
         const name = view.callers && profile.frames.name.find(id =>
-            shorten(profile.columns.string(id), LONGEST_ADDRESS_NAME) === view.callers);
+            shorten(profile.columns.string(id), MAX_ADDRESS_NAME_LENGTH) === view.callers);
         if (name)
             return new CallerTree(profile, this.stackSizes(), name, false);
         view.callers = "";
@@ -189,7 +189,7 @@ class Viewer {
     /** @param {Box} box */
     showCallers(box) {
         if (box.parent)
-            this.change({callers: shorten(this.nameOf(box), LONGEST_ADDRESS_NAME), zoom: ""}, true);
+            this.change({callers: shorten(this.nameOf(box), MAX_ADDRESS_NAME_LENGTH), zoom: ""}, true);
     }
 
     /** @param {Box} box */

@@ -9,7 +9,7 @@ enum {
     CODE_AT = 0x200,
     CODE_SIZE = 0x40,
     CODE_ADDRESS = 0x11200,
-    MOST_SECTIONS = 8,
+    MAX_SECTIONS = 8,
 };
 
 static const char dwarf[] = "the same words, the same words, the same words";
@@ -18,8 +18,8 @@ static const char dwarf[] = "the same words, the same words, the same words";
 struct builder {
     struct perf_builder form;
     struct writer file, names;
-    struct elf_section sections[MOST_SECTIONS];
-    size_t name_offsets[MOST_SECTIONS], count;
+    struct elf_section sections[MAX_SECTIONS];
+    size_t name_offsets[MAX_SECTIONS], count;
 };
 
 static void builder_free(struct builder *elf)
