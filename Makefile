@@ -5,11 +5,21 @@
 #   SANITIZE=LIST    build with -fsanitize=LIST
 #   WERROR=1         make warnings errors
 #   HARDEN=          leave hardening to CFLAGS and LDFLAGS
+#   V=1              print whole commands
 
 BUILD ?= build
 PYTHON ?= python3
 CFLAGS ?= -O2 -g
 HARDEN ?= 1
+
+# Use all cores, unless -j says otherwise or two goals could race, as in `make clean all`.
+ifeq ($(filter -j%,$(MAKEFLAGS) $(shell echo "$$MAKEFLAGS"))$(word 2,$(MAKECMDGOALS:setup=)),)
+MAKEFLAGS += -j$(shell nproc)
+endif
+
+# A recipe that starts with $(call brief,WORD) prints WORD and its target in place of its command.
+SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+brief = $(if $(V)$(SILENT),,@printf '  %-4s%s\n' $(1) '$@';)
 
 LIBRARIES := libdw libelf libzstd libxml-2.0 zlib liblzma libdeflate
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes -Wvla \
@@ -40,6 +50,7 @@ ALL_CFLAGS = -std=gnu11 -pthread -ffunction-sections -ffile-prefix-map='$(CURDIR
 ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections $(if $(HARDEN),$(LINK_HARDENING)) \
 	$(SANITIZERS) $(LDFLAGS)
 ALL_LIBS = $(LIBRARY_LIBS) -liberty -lm $(LDLIBS)
+LINK = $(call brief,LD) $(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
 
 sources_in = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
 objects_of = $(patsubst %.c,$(BUILD)/%.o,$(1))
@@ -56,20 +67,20 @@ all: $(BUILD)/reflame
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+	$(call brief,CC) $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
 $(BUILD)/libcore.a: $(CORE_OBJECTS)
 $(BUILD)/libsupport.a: $(SUPPORT_OBJECTS)
 $(BUILD)/%.a:
 	@mkdir -p $(@D)
 	@rm -f $@
-	$(AR) qcsT $@ $^
+	$(call brief,AR) $(AR) qcsT $@ $^
 
 $(BUILD)/reflame: $(COMMAND_OBJECTS) $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+	$(LINK)
 
 $(UNIT_TESTS): %: %.o $(BUILD)/libsupport.a $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka
+	$(LINK) -lcmocka
 
 # ONLY=TEXT runs the test files whose path holds TEXT.
 test: all $(UNIT_TESTS)

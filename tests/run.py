@@ -4,6 +4,7 @@ With --conformance, run tests/conformance/check_*.py, which need the reference r
 """
 import argparse
 import concurrent.futures
+import fnmatch
 import os
 import pathlib
 import re
@@ -14,6 +15,8 @@ import unittest
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 TIME_LIMIT = int(os.environ.get("REFLAME_TIME_LIMIT", 600))
+STRICT_SKIPS = bool(os.environ.get("REFLAME_STRICT_SKIPS"))
+ALLOWED_SKIPS = "tests/allowed-skips.txt"
 
 
 def run_module(name):
@@ -51,6 +54,13 @@ def run_file(path, build):
     return passed, failed, sorted(skipped), done.stdout, time.monotonic() - start
 
 
+def unlisted(skipped):
+    """Those of the lines about skipped tests that the list of allowed skips does not excuse."""
+    entries = re.findall(r"^([^#\s]\S*): +\S", (ROOT / ALLOWED_SKIPS).read_text(), re.M)
+    return [line for line in skipped
+            if not any(fnmatch.fnmatchcase(line.partition(": ")[0], entry) for entry in entries)]
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", default="build")
@@ -70,6 +80,9 @@ def main():
     with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for path, result in zip(files, pool.map(lambda path: run_file(path, build), files)):
             passed, failed, skipped, output, seconds = result
+            for line in unlisted(skipped) if STRICT_SKIPS else ():
+                failed += 1
+                output += f"Skipped, and not in {ALLOWED_SKIPS}: {line}\n"
             print(f"{'FAIL' if failed else 'ok  '} {path} ({passed}, {seconds:.1f} s)", flush=True)
             if failed:
                 print(output)

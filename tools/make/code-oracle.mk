@@ -1,6 +1,6 @@
 # The program that compares code analysis with unwind tables. See docs/code-analysis.md.
 
 $(BUILD)/code-oracle: $(call objects_of,$(call sources_in,tools/code_oracle,*.c)) $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+	$(LINK)
 
 test conformance: $(BUILD)/code-oracle

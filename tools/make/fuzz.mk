@@ -10,7 +10,7 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_TARGETS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 
 $(FUZZ_TARGETS): %: %.o $(BUILD)/tests/fuzz/entry.o $(BUILD)/libsupport.a $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS) -lcmocka
+	$(LINK) -lcmocka
 
 # Built without libFuzzer, they replay their seeds.
 test: $(FUZZ_TARGETS)

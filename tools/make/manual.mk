@@ -8,10 +8,10 @@ lint: lint-docs
 
 $(BUILD)/manual: $(call objects_of,$(call sources_in,tools/manual,*.c)) \
 		$(filter-out %/main.o,$(COMMAND_OBJECTS)) $(BUILD)/libcore.a
-	$(CC) $(CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(ALL_LIBS)
+	$(LINK)
 
 $(MANUAL) $(BUILD)/manual.markdown: $(BUILD)/manual.%: $(BUILD)/manual
-	$< $* >$@
+	$(call brief,GEN) $< $* >$@
 
 docs: $(BUILD)/manual.markdown
 	cp $< docs/commands.md

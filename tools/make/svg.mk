@@ -16,6 +16,6 @@ $(BUILD)/render/svg/embedded.c: $(VIEWER_SCRIPTS) $(VIEWER_STYLES) tools/make/sv
 		$(call embed,viewer_script,"use strict";,$(VIEWER_SCRIPTS)); } > $@
 
 $(BUILD)/render/svg/embedded.o: $(BUILD)/render/svg/embedded.c | $(filter setup,$(MAKECMDGOALS))
-	$(CC) $(ALL_CFLAGS) -c -o $@ $<
+	$(call brief,CC) $(CC) $(ALL_CFLAGS) -c -o $@ $<
 
 $(BUILD)/libcore.a: $(BUILD)/render/svg/embedded.o
