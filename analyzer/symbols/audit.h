@@ -1,7 +1,7 @@
 /* Cross-checks a file's symbols against its DWARF, its ftrace sites and its BTF.
  *
- * Everything is matched by address range. A site need not be at its function's start, DWARF may
- * know a name only from a declaration, and only the ELF binding tells what is global. */
+ * Everything is matched by address range. An ftrace site need not be at its function's start,
+ * DWARF may know a name only from a declaration, and only the ELF binding tells what is global. */
 #pragma once
 
 #include "analyzer/symbols/function_table.h"

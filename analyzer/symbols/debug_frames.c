@@ -7,8 +7,10 @@
 #include "formats/dwarf/units.h"
 
 enum {
-    /* Each thread's handle reads the headers of all units again, which few units do not repay. */
+    /* Each thread opens a libdw handle of its own, which reads the headers of all units again. A
+     * thread is only started for enough units to repay that. */
     UNITS_PER_THREAD = 4,
+    /* In a .debug_info below this size, such as libc's, units are so small that it takes more. */
     SMALL_DWARF = 8 << 20,
     SMALL_UNITS_PER_THREAD = 64,
 };
@@ -17,7 +19,7 @@ struct lookup {
     const struct resolver_options *options;
     struct resolution *resolution;
     struct debug_file file;
-    struct map problem_ids; /* By the hash of their text, plus one. */
+    struct map problem_ids; /* From the hash of a problem's text to its index plus one. */
 
     /* The wanted addresses that have a unit, grouped by it. */
     uint64_t *addresses;
@@ -34,20 +36,21 @@ static uint32_t add_problem(struct lookup *lookup, enum dwarf_problem_kind kind,
     union map_value *id = map_insert(&lookup->problem_ids, hash);
     if (!id->number) {
         VECTOR_PUSH(&resolution->problems,
-                    (struct dwarf_problem){kind, arena_strdup(&resolution->arena, detail)});
+                    (struct dwarf_problem){.kind = kind,
+                                           .detail = arena_strdup(&resolution->arena, detail)});
         id->number = resolution->problems.count;
     }
     return id->number - 1;
 }
 
-struct placed_address {
+struct address_in_unit {
     uint64_t root;
     struct wanted_address wanted;
 };
 
-static int compare_placed(const void *left, const void *right)
+static int compare_by_unit(const void *left, const void *right)
 {
-    const struct placed_address *a = left, *b = right;
+    const struct address_in_unit *a = left, *b = right;
     return a->root != b->root ? COMPARE(a->root, b->root)
                               : COMPARE(a->wanted.address, b->wanted.address);
 }
@@ -55,19 +58,20 @@ static int compare_placed(const void *left, const void *right)
 static void make_jobs(struct lookup *lookup, const struct wanted_address *wanted,
                       const uint64_t *roots, size_t count)
 {
-    AUTO_VECTOR VECTOR(struct placed_address) placed = {0};
+    AUTO_VECTOR VECTOR(struct address_in_unit) sorted = {0};
     for (size_t i = 0; i < count; i++)
         if (roots[i] != NO_UNIT)
-            VECTOR_PUSH(&placed, (struct placed_address){roots[i], wanted[i]});
-    VECTOR_SORT(&placed, compare_placed);
-    for (size_t i = 0; i < placed.count; i++) {
-        lookup->addresses[i] = placed.items[i].wanted.address;
-        lookup->results[i] = placed.items[i].wanted.result;
-        if (!i || placed.items[i].root != placed.items[i - 1].root)
+            VECTOR_PUSH(&sorted, (struct address_in_unit){.root = roots[i], .wanted = wanted[i]});
+    VECTOR_SORT(&sorted, compare_by_unit);
+    for (size_t i = 0; i < sorted.count; i++) {
+        lookup->addresses[i] = sorted.items[i].wanted.address;
+        lookup->results[i] = sorted.items[i].wanted.result;
+        if (!i || sorted.items[i].root != sorted.items[i - 1].root)
             VECTOR_PUSH(&lookup->jobs,
-                        (struct unit_job){placed.items[i].root,
-                                          {&lookup->addresses[i], 0, lookup->file.code},
-                                          &lookup->results[i]});
+                        (struct unit_job){.root = sorted.items[i].root,
+                                          .targets = {.addresses = &lookup->addresses[i],
+                                                      .code = lookup->file.code},
+                                          .results = &lookup->results[i]});
         VECTOR_LAST(&lookup->jobs).targets.count++;
     }
 }
@@ -77,7 +81,8 @@ static void find_units(struct lookup *lookup, const struct dwarf_handle *handle,
 {
     for (size_t i = 0; i < count; i++)
         lookup->addresses[i] = wanted[i].address;
-    struct dwarf_targets targets = {lookup->addresses, count, lookup->file.code};
+    struct dwarf_targets targets = {
+        .addresses = lookup->addresses, .count = count, .code = lookup->file.code};
     AUTO_FREE uint64_t *roots = NEW_ARRAY(uint64_t, count);
     CLEANUP(error_destroy_cleanup) struct error *error = dwarf_find_units(handle, &targets, roots);
     for (size_t i = 0; error && i < count; i++)
@@ -112,14 +117,14 @@ static void read_units(void *context, size_t thread)
 {
     struct lookup *lookup = context;
     struct unit_reader *reader = &lookup->readers.items[thread];
-    reader->namer = (struct dwarf_namer){reader->handle, &reader->arena};
+    reader->namer = (struct dwarf_namer){.handle = reader->handle, .arena = &reader->arena};
     for (size_t i; (i = atomic_fetch_add(&lookup->next_job, 1)) < lookup->jobs.count;)
         unit_job_run(&lookup->jobs.items[i], reader);
     dwarf_namer_free(&reader->namer);
     dwarf_handle_close(TAKE(reader->handle));
 }
 
-static void settle_problem(struct lookup *lookup, struct unit_job *job)
+static void record_problem(struct lookup *lookup, struct unit_job *job)
 {
     uint32_t problem;
     if (job->damage)
@@ -167,7 +172,7 @@ static struct error *look_up(struct lookup *lookup, const struct elf_image *imag
         error_destroy(add_reader(lookup));
     parallel_for(lookup->readers.count, lookup->readers.count, read_units, lookup);
     VECTOR_EACH (job, &lookup->jobs)
-        settle_problem(lookup, job);
+        record_problem(lookup, job);
     VECTOR_EACH (reader, &lookup->readers)
         VECTOR_PUSH(&lookup->resolution->thread_arenas, reader->arena);
     return NULL;
@@ -179,7 +184,8 @@ void add_debug_frames(const struct elf_image *image, const struct wanted_address
 {
     AUTO_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, count);
     AUTO_FREE struct resolved_address **results = NEW_ARRAY(struct resolved_address *, count);
-    struct lookup lookup = {options, resolution, .addresses = addresses, .results = results};
+    struct lookup lookup = {
+        .options = options, .resolution = resolution, .addresses = addresses, .results = results};
     CLEANUP(error_destroy_cleanup) struct error *error = look_up(&lookup, image, wanted, count);
     for (size_t i = 0; error && i < count; i++)
         wanted[i].result->problem = add_problem(&lookup, DWARF_CORRUPT, error->message);

@@ -1,7 +1,7 @@
 /* Adds what DWARF knows to addresses that have their symbols' names. Private to the resolver. */
 #pragma once
 
-#include "analyzer/symbols/resolver.h"
+#include "analyzer/symbols/resolution.h"
 
 struct wanted_address {
     uint64_t address;

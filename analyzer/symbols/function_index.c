@@ -11,7 +11,7 @@ size_t function_index_group_end(const function_index *index, size_t first)
     return end;
 }
 
-static void settle_unsized(function_index *index)
+static void bound_unsized(function_index *index)
 {
     uint64_t covered_to = 0;
     for (size_t first = 0, end; first < index->count; first = end) {
@@ -49,7 +49,7 @@ void function_index_finish(function_index *index)
     if (!index->count)
         return;
     sort_by_address(index->items, index->count, sizeof *index->items);
-    settle_unsized(index);
+    bound_unsized(index);
     link_outer(index);
 }
 

@@ -19,8 +19,8 @@ enum {
 typedef VECTOR(struct function_entry) function_index;
 
 /* Call once, after adding the entries. It sorts them, keeping the order of equal starts, and
- * settles the unsized ones: beside a sized entry they take its size, inside one they cover nothing,
- * and elsewhere they end at the next entry, if not before. */
+ * gives each unsized entry an end. One that starts with a sized entry takes that entry's size, one
+ * inside a sized entry covers nothing, and any other ends at the next entry, if not before. */
 void function_index_finish(function_index *index);
 
 /* The first of the entries that share a start with the innermost one that covers the address, or

@@ -4,9 +4,10 @@
 #include "base/hash.h"
 #include "base/parallel.h"
 #include "formats/dwarf/cfi_sections.h"
+#include "formats/elf/machine.h"
 #include "formats/elf/plt.h"
 
-/* What few lookups need, and the first of those makes. */
+/* Few lookups need the PLT or .eh_frame, so each is read by the first lookup that does. */
 struct lazy_parts {
     struct once stubs_read, frames_read;
     plt_stubs stubs;
@@ -14,20 +15,20 @@ struct lazy_parts {
 };
 
 struct function_table {
-    const struct elf_image *runtime, *debug;
+    const struct elf_image *binary, *debug;
     struct name_sources sources;
     function_index index;
     struct lazy_parts *lazy;
 };
 
-struct function_table *function_table_create(const struct elf_image *runtime,
+struct function_table *function_table_create(const struct elf_image *binary,
                                              const struct elf_image *debug)
 {
     struct function_table *table = NEW(struct function_table);
-    table->runtime = runtime;
+    table->binary = binary;
     table->debug = debug;
     table->lazy = NEW(struct lazy_parts);
-    name_sources_open(&table->sources, runtime, debug);
+    name_sources_open(&table->sources, binary, debug);
     name_sources_index(&table->sources, &table->index);
     function_index_finish(&table->index);
     return table;
@@ -64,14 +65,14 @@ const struct elf_image *function_table_dwarf(const struct function_table *table)
 {
     if (table->debug && elf_image_has_dwarf(table->debug))
         return table->debug;
-    return table->runtime && elf_image_has_dwarf(table->runtime) ? table->runtime : NULL;
+    return table->binary && elf_image_has_dwarf(table->binary) ? table->binary : NULL;
 }
 
 static const plt_stubs *stubs_of(const struct function_table *table)
 {
     if (once_begin(&table->lazy->stubs_read)) {
-        if (table->runtime)
-            plt_read(table->runtime, &table->lazy->stubs);
+        if (table->binary)
+            plt_read(table->binary, &table->lazy->stubs);
         once_end(&table->lazy->stubs_read);
     }
     return &table->lazy->stubs;
@@ -88,7 +89,7 @@ bool function_table_unwind_entry(const struct function_table *table, uint64_t ad
                                  struct range *range)
 {
     if (once_begin(&table->lazy->frames_read)) {
-        table->lazy->frames = table->runtime ? read_frames(table->runtime) : NULL;
+        table->lazy->frames = table->binary ? read_frames(table->binary) : NULL;
         once_end(&table->lazy->frames_read);
     }
     struct cfi_entry entry;
@@ -120,8 +121,8 @@ static struct function read_entry(const struct function_table *table,
     return function;
 }
 
-/* Among the entries that start with `first` and cover the address. A label, such as "_stext",
- * yields to a function. Returns the entry, or NULL. */
+/* Picks the preferred name among the entries that share `first`'s start and cover the address. A
+ * label, such as "_stext", yields to a function. Returns the entry, or NULL. */
 static const struct function_entry *choose_alias(const struct function_table *table, size_t first,
                                                  uint64_t address, struct function *best)
 {
@@ -158,14 +159,19 @@ static bool name_stub(const struct function_table *table, const struct plt_stub 
     if (stub->symbol) {
         struct elf_symbol_name name =
             elf_symbol_name(&table->sources.symbols[SOURCE_DYNSYM], stub->symbol);
-        function->alias = (struct alias){name.text, name.length};
+        function->alias = (struct alias){.name = name.text, .length = name.length};
     } else {
-        uint64_t target = code_address(table->runtime, stub->target);
+        uint64_t target = elf_code_address(table->binary, stub->target);
         if (!find_symbol(table, target, function) || function->range.start != target)
             return false;
     }
     *function = (struct function){
-        stub->range, {function->alias.name, function->alias.length, ALIAS_LOCAL}, NULL, SOURCE_PLT};
+        .range = stub->range,
+        .alias = {.name = function->alias.name,
+                  .length = function->alias.length,
+                  .scope = ALIAS_LOCAL},
+        .source = SOURCE_PLT,
+    };
     return function->alias.length;
 }
 
@@ -179,7 +185,7 @@ static int compare_address_to_stub(const void *address, const void *stub)
 static bool find_stub(const struct function_table *table, uint64_t address,
                       struct function *function)
 {
-    if (!table->runtime || !plt_may_hold(table->runtime, address))
+    if (!table->binary || !plt_may_hold(table->binary, address))
         return false;
     const plt_stubs *stubs = stubs_of(table);
     const struct plt_stub *stub = stubs->count ? bsearch(&address, stubs->items, stubs->count,
@@ -195,22 +201,24 @@ bool function_table_find(const struct function_table *table, uint64_t address,
     struct function stub;
     if (!find_stub(table, address, &stub))
         return entry;
-    /* Linkers name stubs each in their own style, but a function may only end like a stub. */
+    /* Some linkers give stubs symbols, each in its own style, and NAME@plt replaces those. A sized
+     * function that starts earlier is real, though: its last instructions only look like a stub. */
     if (!entry || entry->unsized || function->range.start >= stub.range.start)
         *function = stub;
     return true;
 }
 
-bool function_table_find_binder(const struct function_table *table, uint64_t address,
-                                struct function *function)
+bool function_table_find_plt_section(const struct function_table *table, uint64_t address,
+                                     struct function *function)
 {
     const struct elf_section *section =
-        table->runtime ? plt_section_at(table->runtime, address) : NULL;
+        table->binary ? plt_section_at(table->binary, address) : NULL;
     if (section)
-        *function = (struct function){{section->address, section->address + section->size},
-                                      {section->name, strlen(section->name), ALIAS_LOCAL},
-                                      NULL,
-                                      SOURCE_SYMTAB};
+        *function = (struct function){
+            .range = {section->address, section->address + section->size},
+            .alias = {.name = section->name, .length = strlen(section->name), .scope = ALIAS_LOCAL},
+            .source = SOURCE_SYMTAB,
+        };
     return section;
 }
 

@@ -1,7 +1,7 @@
 /* The functions of one ELF file, from every table that names them. Any thread may use a table.
  *
  * Addresses are ELF virtual addresses. In a relocatable file they are offsets from the start of
- * the loaded module, as formats/elf/layout.h describes.
+ * the loaded kernel module, as formats/elf/layout.h describes.
  *
  * Making a table only sorts addresses. Names are read, and aliases compared, where one is hit. */
 #pragma once
@@ -13,7 +13,7 @@ struct function_table;
 
 /* `debug` is the separate debug file. Either image may be NULL; both must outlive the table. It
  * never fails: a damaged table of symbols is left out. */
-struct function_table *function_table_create(const struct elf_image *runtime,
+struct function_table *function_table_create(const struct elf_image *binary,
                                              const struct elf_image *debug);
 /* Accepts NULL. */
 void function_table_destroy(struct function_table *table);
@@ -32,10 +32,10 @@ const struct elf_image *function_table_dwarf(const struct function_table *table)
 bool function_table_find(const struct function_table *table, uint64_t address,
                          struct function *function);
 
-/* The code among the stubs that leads to the dynamic linker has no symbol, and no debug file would
- * give it one. It gets its section's name and extent. */
-bool function_table_find_binder(const struct function_table *table, uint64_t address,
-                                struct function *function);
+/* The PLT's header, which calls the dynamic linker's lazy resolver, has no symbol even in a debug
+ * file. This gives it, and any stub that is not recognized, its section's name and extent. */
+bool function_table_find_plt_section(const struct function_table *table, uint64_t address,
+                                     struct function *function);
 
 /* The code that the .eh_frame entry around an address covers. */
 bool function_table_unwind_entry(const struct function_table *table, uint64_t address,

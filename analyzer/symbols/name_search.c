@@ -41,7 +41,7 @@ static bool name_matches(struct name_search *search, const struct alias *alias)
 }
 
 /* .symtab repeats what .dynsym has, but may leave out the default version. */
-static bool repeats(const struct function *earlier, const struct function *later)
+static bool is_duplicate(const struct function *earlier, const struct function *later)
 {
     return earlier->alias.length == later->alias.length &&
            memcmp(earlier->alias.name, later->alias.name, later->alias.length) == 0 &&
@@ -55,7 +55,7 @@ static bool visit(void *context, const struct function *function)
         return true;
     function_list *found = search->found;
     for (size_t i = found->count; i-- && found->items[i].range.start == function->range.start;)
-        if (repeats(&found->items[i], function))
+        if (is_duplicate(&found->items[i], function))
             return true;
     VECTOR_PUSH(found, *function);
     return true;

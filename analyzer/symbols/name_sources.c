@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "formats/elf/layout.h"
+#include "formats/elf/machine.h"
 #include "formats/input.h"
 
 enum {
-    MAX_DEBUGDATA_SIZE = 1 << 29,
+    MAX_DEBUGDATA_SIZE = 1 << 29, /* Unpacked. Real ones have a few megabytes. */
     DEBUGDATA_STEP = 1 << 16,
 };
 
@@ -40,22 +41,22 @@ static void open_symbols(struct name_sources *sources, enum function_source sour
         note_damage(sources, elf_symbols_open(image, type, symbols));
 }
 
-void name_sources_open(struct name_sources *sources, const struct elf_image *runtime,
+void name_sources_open(struct name_sources *sources, const struct elf_image *binary,
                        const struct elf_image *debug)
 {
     *sources = (struct name_sources){0};
     open_symbols(sources, SOURCE_SYMTAB, debug);
-    open_symbols(sources, SOURCE_SYMTAB, runtime);
-    open_symbols(sources, SOURCE_DYNSYM, runtime);
-    if (runtime && runtime->sections_damaged)
+    open_symbols(sources, SOURCE_SYMTAB, binary);
+    open_symbols(sources, SOURCE_DYNSYM, binary);
+    if (binary && binary->sections_damaged)
         note_damage(sources, error_create(ERROR_CORRUPT, "its section headers are damaged"));
-    if (!runtime || sources->symbols[SOURCE_SYMTAB].count)
+    if (!binary || sources->symbols[SOURCE_SYMTAB].count)
         return;
-    const struct elf_section *packed = elf_image_section(runtime, ".gnu_debugdata");
+    const struct elf_section *packed = elf_image_section(binary, ".gnu_debugdata");
     if (packed)
         note_damage(sources, unpack_debugdata(packed->bytes, &sources->debugdata));
     open_symbols(sources, SOURCE_DEBUGDATA, sources->debugdata);
-    note_damage(sources, go_functions_open(runtime, &sources->go));
+    note_damage(sources, go_functions_open(binary, &sources->go));
 }
 
 void name_sources_free(struct name_sources *sources)
@@ -70,11 +71,6 @@ bool name_sources_are_complete(const struct name_sources *sources)
 {
     return sources->symbols[SOURCE_SYMTAB].count || sources->symbols[SOURCE_DEBUGDATA].count ||
            sources->go.count;
-}
-
-uint64_t code_address(const struct elf_image *image, uint64_t value)
-{
-    return image->machine == EM_ARM || image->machine == EM_MIPS ? value & ~(uint64_t)1 : value;
 }
 
 static bool is_function(const struct elf_symbol *symbol)
@@ -96,12 +92,12 @@ static uint64_t address_of(const struct elf_image *image, const struct elf_symbo
     uint64_t address = symbol->value;
     if (section && image->type == ET_REL)
         address += section_addresses[symbol->section];
-    return is_function(symbol) ? code_address(image, address) : address;
+    return is_function(symbol) ? elf_code_address(image, address) : address;
 }
 
 /* Mapping symbols ($a, $t, $x, $d) mark a change of instruction set, and .L starts a name that the
  * assembler only kept for the linker's sake. */
-static bool is_marker(const struct elf_symbols *symbols, size_t index)
+static bool is_assembler_symbol(const struct elf_symbols *symbols, size_t index)
 {
     const char *name = elf_symbol_name(symbols, index).text;
     return !*name || *name == '$' || text_starts_with(name, ".L");
@@ -116,10 +112,10 @@ static bool marks_code(const struct elf_symbols *symbols, size_t index,
     if (section && !elf_section_is_code(section))
         return false;
     return is_function(symbol) ||
-           (symbol->type == STT_NOTYPE && section && !is_marker(symbols, index));
+           (symbol->type == STT_NOTYPE && section && !is_assembler_symbol(symbols, index));
 }
 
-/* Returns whether any of them is local. */
+/* Returns whether any symbol is of a static function. */
 static bool index_symbols(const struct elf_symbols *symbols, enum function_source source,
                           function_index *index)
 {
@@ -158,7 +154,8 @@ void name_sources_index(struct name_sources *sources, function_index *index)
     for (size_t i = 0; i < min_u64(sources->go.count, FUNCTION_INDEX_MAX_SYMBOLS); i++) {
         struct range range = go_function_range(&sources->go, i);
         if (range.start < range.end)
-            VECTOR_PUSH(index, (struct function_entry){range, i, SOURCE_GOPCLNTAB});
+            VECTOR_PUSH(index, (struct function_entry){
+                                   .range = range, .symbol = i, .table = SOURCE_GOPCLNTAB});
     }
 }
 
@@ -175,7 +172,11 @@ static struct function read_symbol(const struct name_sources *sources, enum func
                              : dynamic                   ? ALIAS_DYNAMIC
                                                          : ALIAS_GLOBAL;
     return (struct function){
-        .alias = {name.text, name.length, scope, name.old_version, symbol.binding == STB_WEAK},
+        .alias = {.name = name.text,
+                  .length = name.length,
+                  .scope = scope,
+                  .old_version = name.old_version,
+                  .weak = symbol.binding == STB_WEAK},
         .version = name.version,
         .source = source,
     };
@@ -187,7 +188,10 @@ struct function name_sources_read(const struct name_sources *sources,
     if (entry->table == SOURCE_GOPCLNTAB) {
         const char *name = go_function_name(&sources->go, entry->symbol);
         return (struct function){
-            entry->range, {name, strlen(name), ALIAS_GLOBAL}, NULL, SOURCE_GOPCLNTAB};
+            .range = entry->range,
+            .alias = {.name = name, .length = strlen(name), .scope = ALIAS_GLOBAL},
+            .source = SOURCE_GOPCLNTAB,
+        };
     }
     struct function function = read_symbol(sources, entry->table, entry->symbol);
     function.range = entry->range;

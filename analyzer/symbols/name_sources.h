@@ -16,7 +16,7 @@ struct name_sources {
 };
 
 /* Either image may be NULL. */
-void name_sources_open(struct name_sources *sources, const struct elf_image *runtime,
+void name_sources_open(struct name_sources *sources, const struct elf_image *binary,
                        const struct elf_image *debug);
 void name_sources_free(struct name_sources *sources);
 
@@ -29,6 +29,3 @@ struct function name_sources_read(const struct name_sources *sources,
 /* As function_table_address_of. */
 bool name_sources_address_of(const struct name_sources *sources, const char *name,
                              uint64_t *address);
-
-/* Clears the bit that says that a function is in Thumb or microMIPS. */
-uint64_t code_address(const struct elf_image *image, uint64_t value);

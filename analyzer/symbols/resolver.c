@@ -13,8 +13,9 @@ static void name_from_symbols(const struct function_table *table, const uint64_t
     for (size_t i = 0; i < count; i++) {
         struct function function;
         if (!function_table_find(table, addresses[i], &function) &&
-            !function_table_find_binder(table, addresses[i], &function)) {
-            resolution->addresses[i] = (struct resolved_address){0, unnamed, 1, NO_ID};
+            !function_table_find_plt_section(table, addresses[i], &function)) {
+            resolution->addresses[i] =
+                (struct resolved_address){.frames = unnamed, .frame_count = 1, .problem = NO_ID};
             continue;
         }
         if (function.alias.name != previous.alias.name ||
@@ -25,7 +26,10 @@ static void name_from_symbols(const struct function_table *table, const uint64_t
             frame->name = arena_strndup(&resolution->arena, name.data, name.size);
             previous = function;
         }
-        resolution->addresses[i] = (struct resolved_address){function.range.start, frame, 1, NO_ID};
+        resolution->addresses[i] = (struct resolved_address){.function_start = function.range.start,
+                                                             .frames = frame,
+                                                             .frame_count = 1,
+                                                             .problem = NO_ID};
     }
 }
 
@@ -42,19 +46,9 @@ void resolve_addresses(const struct function_table *table, const uint64_t *addre
     for (size_t i = 0; i < count; i++) {
         struct resolved_address *result = &resolution->addresses[i];
         if (!(names_only && result->frames->name) && !plt_section_at(dwarf, addresses[i]))
-            VECTOR_PUSH(&wanted, (struct wanted_address){addresses[i], result});
+            VECTOR_PUSH(&wanted,
+                        (struct wanted_address){.address = addresses[i], .result = result});
     }
     if (wanted.count)
         add_debug_frames(dwarf, wanted.items, wanted.count, options, resolution);
-}
-
-void resolution_free(struct resolution *resolution)
-{
-    free(resolution->addresses);
-    VECTOR_FREE(&resolution->problems);
-    arena_free(&resolution->arena);
-    VECTOR_EACH (arena, &resolution->thread_arenas)
-        arena_free(arena);
-    VECTOR_FREE(&resolution->thread_arenas);
-    *resolution = (struct resolution){0};
 }

@@ -13,7 +13,8 @@ struct unit_facts {
     bool no_inline;
 };
 
-static void place_frame(struct unit_facts *facts, struct object_frame *frame, struct line_row row)
+static void set_source_line(struct unit_facts *facts, struct object_frame *frame,
+                            struct line_row row)
 {
     frame->file = row.line ? dwarf_lines_path(&facts->lines, row.file, facts->arena) : NULL;
     frame->line = frame->file ? row.line : 0;
@@ -23,7 +24,8 @@ static struct line_row call_site(const struct unit_facts *facts, Dwarf_Die *call
 {
     if (!facts->lines.rows)
         return (struct line_row){0};
-    return (struct line_row){die_number(call, DW_AT_call_file), die_number(call, DW_AT_call_line)};
+    return (struct line_row){.file = die_number(call, DW_AT_call_file),
+                             .line = die_number(call, DW_AT_call_line)};
 }
 
 static void name_function(struct unit_facts *facts, struct dwarf_scope *function,
@@ -51,12 +53,12 @@ static bool build_frames(struct unit_facts *facts, size_t index, struct resolved
         named &= name != NULL;
         if (name && *name) {
             *--frame = (struct object_frame){.name = name, .inlined = true};
-            place_frame(facts, frame, row);
+            set_source_line(facts, frame, row);
         }
         row = call_site(facts, &scope->die);
     }
     *--frame = result->frames[0];
-    place_frame(facts, frame, row);
+    set_source_line(facts, frame, row);
     if (scope && !frame->name)
         name_function(facts, scope, frame, result);
     result->frames = frame;
@@ -82,7 +84,8 @@ static struct error *read_unit(struct unit_job *job, struct unit_reader *reader)
     CLEANUP(split_unit_close) struct split_unit split = {0};
     CLEANUP(dwarf_scopes_free) struct dwarf_scopes scopes = {0};
     TRY(find_scopes(job, &unit, &split, &scopes));
-    CLEANUP(dwarf_namer_free) struct dwarf_namer split_namer = {split.handle, &reader->arena};
+    CLEANUP(dwarf_namer_free)
+    struct dwarf_namer split_namer = {.handle = split.handle, .arena = &reader->arena};
     struct unit_facts facts = {.scopes = scopes,
                                .namer = split.handle ? &split_namer : &reader->namer,
                                .arena = &reader->arena,

@@ -1,7 +1,7 @@
 /* The frames that one unit of DWARF gives its addresses. Private to the resolver. */
 #pragma once
 
-#include "analyzer/symbols/resolver.h"
+#include "analyzer/symbols/resolution.h"
 #include "formats/dwarf/function_names.h"
 #include "formats/dwarf/targets.h"
 
@@ -14,13 +14,13 @@ struct unit_reader {
 };
 
 struct unit_job {
-    uint64_t root;
+    uint64_t root; /* The offset of the unit's first DIE. */
     struct dwarf_targets targets;
     struct resolved_address **results;  /* For each address. They start with the symbol's frame. */
     const struct elf_image *split_file; /* Set if the unit is a skeleton, and the rest was found. */
     const char *split_name;
     struct error *damage;
-    bool lacks_names; /* Those of inlined functions could not all be read. */
+    bool lacks_names; /* The name of an inlined function could not be read. */
 };
 
 /* An address gets all its inlined frames or none. One that lost something has its `problem` set to

@@ -33,7 +33,8 @@ struct unpacking {
     struct error *input_failure;
     uint8_t packed[PIECE_SIZE], piece[PIECE_SIZE];
     struct archive_contents *contents;
-    struct map places; /* From a name's id to its extent. A later member replaces an earlier one. */
+    struct map extent_by_name; /* From a name's id to its extent. A later member reextent_by_name an
+                                  earlier one. */
     VECTOR(struct extent) extents;
 };
 
@@ -70,9 +71,9 @@ static struct error *copy_member(struct unpacking *unpacking, struct spool *spoo
     }
 }
 
-static void place_member(struct unpacking *unpacking, const char *name, uint64_t extent)
+static void name_extent(struct unpacking *unpacking, const char *name, uint64_t extent)
 {
-    map_insert(&unpacking->places, string_pool_add_text(&unpacking->contents->names, name))
+    map_insert(&unpacking->extent_by_name, string_pool_add_text(&unpacking->contents->names, name))
         ->number = extent;
 }
 
@@ -80,10 +81,10 @@ static struct error *keep_member(struct unpacking *unpacking, const char *name)
 {
     static const uint8_t padding[MEMBER_ALIGNMENT];
     struct spool *spool = &unpacking->contents->spool;
-    struct extent extent = {spool->size};
+    struct extent extent = {.offset = spool->size};
     TRY(copy_member(unpacking, spool, &extent.checksum));
     extent.size = spool->size - extent.offset;
-    place_member(unpacking, name, unpacking->extents.count);
+    name_extent(unpacking, name, unpacking->extents.count);
     VECTOR_PUSH(&unpacking->extents, extent);
     return spool_append(spool, padding, -spool->size % MEMBER_ALIGNMENT);
 }
@@ -99,10 +100,10 @@ static struct error *read_member(struct unpacking *unpacking, const struct archi
                             "a member's name is unreadable or longer than %d bytes",
                             MAX_NAME_LENGTH);
     if (link) {
-        const union map_value *target =
-            map_find(&unpacking->places, string_pool_add_text(&unpacking->contents->names, link));
+        const union map_value *target = map_find(
+            &unpacking->extent_by_name, string_pool_add_text(&unpacking->contents->names, link));
         if (target)
-            place_member(unpacking, name, target->number);
+            name_extent(unpacking, name, target->number);
         return NULL;
     }
     if (library->archive_entry_filetype(entry) != AE_IFREG)
@@ -149,13 +150,14 @@ static struct error *list_members(struct unpacking *unpacking)
     struct archive_contents *contents = unpacking->contents;
     struct bytes all;
     TRY(spool_finish(&contents->spool, &all));
-    for (size_t i = 0; i < unpacking->places.count; i++) {
-        const struct map_entry *place = &unpacking->places.entries[i];
-        const struct extent *extent = &unpacking->extents.items[place->value.number];
-        VECTOR_PUSH(&contents->members,
-                    (struct archive_member){string_pool_get(&contents->names, place->key).text,
-                                            bytes_slice(all, extent->offset, extent->size),
-                                            extent->checksum});
+    for (size_t i = 0; i < unpacking->extent_by_name.count; i++) {
+        const struct map_entry *named = &unpacking->extent_by_name.entries[i];
+        const struct extent *extent = &unpacking->extents.items[named->value.number];
+        VECTOR_PUSH(
+            &contents->members,
+            (struct archive_member){.name = string_pool_get(&contents->names, named->key).text,
+                                    .bytes = bytes_slice(all, extent->offset, extent->size),
+                                    .checksum = extent->checksum});
     }
     VECTOR_SORT(&contents->members, compare_members);
     return NULL;
@@ -171,7 +173,7 @@ static struct error *unpack(struct unpacking *unpacking, const struct archive_pl
     if (!error)
         error = list_members(unpacking);
     unpacking->library.archive_read_free(unpacking->archive);
-    map_free(&unpacking->places);
+    map_free(&unpacking->extent_by_name);
     VECTOR_FREE(&unpacking->extents);
     return error;
 }

@@ -1,6 +1,7 @@
 #include "formats/elf/dynamic.h"
 
 #include "base/cursor.h"
+#include "formats/elf/machine.h"
 
 uint64_t elf_dynamic_value(const struct elf_image *image, uint64_t tag)
 {
@@ -45,7 +46,8 @@ uint64_t elf_dynamic_symbol_count(const struct elf_image *image)
     if (gnu_hash.size)
         return count_from_gnu_hash(cursor_over(gnu_hash, image->big_endian), image->word_size);
     struct cursor hash = cursor_over(elf_dynamic_bytes(image, DT_HASH), image->big_endian);
-    unsigned entry_size = image->machine == EM_S390 ? image->word_size : sizeof(uint32_t);
+    unsigned entry_size =
+        elf_machine_of(image)->has_word_sized_hash ? image->word_size : sizeof(uint32_t);
     cursor_skip(&hash, entry_size);
     return cursor_uint(&hash, entry_size);
 }

@@ -6,6 +6,7 @@
 #include "base/cursor.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "formats/elf/image.h"
 #include "formats/elf/image_storage.h"
 
 enum {
@@ -67,7 +68,7 @@ static struct compressed read_compression_header(const struct elf_image *image,
     return result;
 }
 
-/* Every run uncompresses the C library's debug info, and zlib takes three times as long. */
+/* libdeflate is three times as fast as zlib, and nearly every run inflates libc's debug file. */
 static bool inflate_zlib(struct bytes stream, struct inflated_section *output)
 {
     struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();

@@ -3,7 +3,6 @@
 
 #include "base/arena.h"
 #include "base/parallel.h"
-#include "formats/elf/image.h"
 #include "formats/file.h"
 
 struct inflated_section {

@@ -7,20 +7,22 @@
 #include "base/text.h"
 #include "formats/elf/dynamic.h"
 #include "formats/elf/layout.h"
+#include "formats/elf/machine.h"
 #include "formats/elf/plt_decode.h"
 #include "formats/elf/relocations.h"
 
 enum {
-    TOC_BIAS = 0x8000,   /* PowerPC's TOC pointer is this far into .got. */
-    MIN_STUB_LENGTH = 8, /* What follows may look like a stub itself, without its first step. */
+    /* The scan resumes this far into a stub. Any nearer, the stub without its first instruction
+     * (endbr64, bti c) would be found as a second one. */
+    MIN_STUB_LENGTH = 8,
 };
 
-struct candidate {
+struct scanned_stub {
     struct range range;
     struct decoded_stub decoded;
 };
 
-typedef VECTOR(struct candidate) candidates;
+typedef VECTOR(struct scanned_stub) scanned_stubs;
 
 static bool is_plt_section(const struct elf_section *section)
 {
@@ -28,10 +30,10 @@ static bool is_plt_section(const struct elf_section *section)
            strcmp(section->name, ".MIPS.stubs") == 0;
 }
 
-/* PowerPC's stubs lie among the functions that call them. */
 static bool may_hold_stubs(const struct elf_image *image, const struct elf_section *section)
 {
-    return elf_section_is_code(section) && (image->machine == EM_PPC64 || is_plt_section(section));
+    return elf_section_is_code(section) &&
+           (elf_machine_of(image)->has_stubs_in_text || is_plt_section(section));
 }
 
 static const struct elf_section *code_section_at(const struct elf_image *image, uint64_t address)
@@ -57,7 +59,7 @@ const struct elf_section *plt_section_at(const struct elf_image *image, uint64_t
 }
 
 static void scan(const struct elf_image *image, const struct elf_section *section,
-                 const struct stub_decoder *decoder, candidates *found)
+                 const struct stub_decoder *decoder, scanned_stubs *found)
 {
     struct bytes code = section->bytes;
     for (size_t at = 0; at < code.size;) {
@@ -71,18 +73,19 @@ static void scan(const struct elf_image *image, const struct elf_section *sectio
         if (found->count && range_contains(VECTOR_LAST(found).range, address))
             VECTOR_LAST(found).range.end = address;
         struct range range = {address, address + min_u64(decoded.size, code.size - at)};
-        VECTOR_PUSH(found, (struct candidate){range, decoded});
+        VECTOR_PUSH(found, (struct scanned_stub){.range = range, .decoded = decoded});
         at += MIN_STUB_LENGTH;
     }
 }
 
-/* What the register holds that stubs count from. On i386, mold takes .got and others .got.plt. */
+/* The value of the GOT or TOC register, from which a STUB_SLOT_OFFSET counts. On i386, mold points
+ * it at .got, and the other linkers at .got.plt. */
 static uint64_t offset_base(const struct elf_image *image)
 {
     const struct elf_section *got = elf_image_section(image, ".got");
     uint64_t got_address = got ? got->address : 0;
-    if (image->machine == EM_PPC64)
-        return got_address + TOC_BIAS;
+    if (elf_machine_of(image)->toc_bias)
+        return got_address + elf_machine_of(image)->toc_bias;
     const struct elf_section *plt = elf_image_section(image, ".plt");
     static const uint8_t mold_header[] = {0xf3, 0x0f, 0x1e, 0xfb, 0x51}; /* endbr32; push %ecx */
     if (plt && plt->bytes.size > sizeof mold_header &&
@@ -97,12 +100,12 @@ static const struct elf_section *plt_relocations(const struct elf_image *image)
     return section ? section : elf_image_section(image, ".rel.plt");
 }
 
-static void reduce_to_slots(const struct elf_image *image, candidates *found)
+static void reduce_to_slots(const struct elf_image *image, scanned_stubs *found)
 {
     uint64_t base = offset_base(image);
     const struct elf_section *list = plt_relocations(image);
-    VECTOR_EACH (candidate, found) {
-        struct decoded_stub *stub = &candidate->decoded;
+    VECTOR_EACH (scanned, found) {
+        struct decoded_stub *stub = &scanned->decoded;
         if (stub->reference == STUB_SLOT_OFFSET)
             stub->value += base;
         else if (stub->reference == STUB_RELOCATION && list)
@@ -133,32 +136,32 @@ void plt_read(const struct elf_image *image, plt_stubs *stubs)
     const struct stub_decoder *decoder = stub_decoder_for(image->machine);
     if (!decoder || image->type == ET_REL)
         return;
-    AUTO_VECTOR candidates found = {0};
+    AUTO_VECTOR scanned_stubs found = {0};
     for (size_t i = 0; i < image->section_count; i++)
         if (may_hold_stubs(image, &image->sections[i]))
             scan(image, &image->sections[i], decoder, &found);
     reduce_to_slots(image, &found);
 
     CLEANUP(map_free) struct map slots = {0};
-    VECTOR_EACH (candidate, &found)
-        if (candidate->decoded.reference == STUB_SLOT)
-            map_insert(&slots, candidate->decoded.value);
+    VECTOR_EACH (scanned, &found)
+        if (scanned->decoded.reference == STUB_SLOT)
+            map_insert(&slots, scanned->decoded.value);
     AUTO_VECTOR plt_stubs bindings = {0};
     /* From the last, since the PLT's own short list follows the long one of all other places. */
     for (size_t i = image->section_count; i-- && bindings.count < slots.count;)
         if (image->sections[i].flags & SHF_ALLOC)
             bind_slots(image, &image->sections[i], &slots, &bindings);
 
-    VECTOR_EACH (candidate, &found) {
+    VECTOR_EACH (scanned, &found) {
         struct plt_stub stub = {0};
-        if (candidate->decoded.reference == STUB_SYMBOL) {
-            stub.symbol = candidate->decoded.value;
-        } else if (candidate->decoded.reference == STUB_SLOT) {
-            uint64_t binding = map_find(&slots, candidate->decoded.value)->number;
+        if (scanned->decoded.reference == STUB_SYMBOL) {
+            stub.symbol = scanned->decoded.value;
+        } else if (scanned->decoded.reference == STUB_SLOT) {
+            uint64_t binding = map_find(&slots, scanned->decoded.value)->number;
             if (binding)
                 stub = bindings.items[binding - 1];
         }
-        stub.range = candidate->range;
+        stub.range = scanned->range;
         if (stub.symbol || stub.target)
             VECTOR_PUSH(stubs, stub);
     }

@@ -4,7 +4,7 @@
 
 #include "base/cursor.h"
 
-#define NO_STUB ((struct decoded_stub){STUB_NONE})
+#define NO_STUB ((struct decoded_stub){.reference = STUB_NONE})
 
 /* Steps over these bytes if they come next. */
 static bool accept_bytes(struct cursor *code, const char *bytes)
@@ -38,7 +38,9 @@ static bool accept_exactly(struct cursor *code, uint32_t instruction)
 static struct decoded_stub stub(const struct cursor *code, enum stub_reference reference,
                                 uint64_t value, unsigned size)
 {
-    return code->failed ? NO_STUB : (struct decoded_stub){reference, value, size};
+    return code->failed
+               ? NO_STUB
+               : (struct decoded_stub){.reference = reference, .value = value, .size = size};
 }
 
 /* With IBT, the half of a stub that binds it lazily lies apart: push $relocation; jmp header. */
@@ -140,7 +142,7 @@ static struct decoded_stub decode_mips_lazy(struct cursor *code)
 static struct decoded_stub decode_mips(struct bytes bytes, uint64_t address, bool big_endian)
 {
     (void)address;
-    const uint32_t doubleword = 0x50000000; /* What makes ld of lw. */
+    const uint32_t doubleword = 0x50000000; /* The opcode bits that turn lw into ld. */
     struct cursor code = cursor_over(bytes, big_endian);
     uint32_t high, low;
     if (accept(&code, 0x8f998010, doubleword, &low)) /* lw t9, resolver(gp) */
@@ -165,7 +167,7 @@ static struct decoded_stub decode_s390x(struct bytes bytes, uint64_t address, bo
 static struct decoded_stub decode_ppc64(struct bytes bytes, uint64_t address, bool big_endian)
 {
     struct cursor code = cursor_over(bytes, big_endian);
-    struct decoded_stub found = {STUB_SLOT_OFFSET};
+    struct decoded_stub found = {.reference = STUB_SLOT_OFFSET};
     uint32_t high = 0, low = 0;
     accept_exactly(&code, 0xf8410018);               /* std r2, 24(r1) */
     if (accept(&code, 0x04100000, 0x3ffff, &high)) { /* pld r12, slot@pcrel */
@@ -198,9 +200,14 @@ static struct decoded_stub decode_riscv(struct bytes bytes, uint64_t address, bo
 const struct stub_decoder *stub_decoder_for(unsigned machine)
 {
     static const struct stub_decoder decoders[] = {
-        {EM_X86_64, 8, decode_x86_64}, {EM_386, 8, decode_i386},    {EM_AARCH64, 4, decode_aarch64},
-        {EM_ARM, 4, decode_arm},       {EM_MIPS, 4, decode_mips},   {EM_S390, 8, decode_s390x},
-        {EM_PPC64, 4, decode_ppc64},   {EM_RISCV, 4, decode_riscv},
+        {.machine = EM_X86_64, .alignment = 8, .decode = decode_x86_64},
+        {.machine = EM_386, .alignment = 8, .decode = decode_i386},
+        {.machine = EM_AARCH64, .alignment = 4, .decode = decode_aarch64},
+        {.machine = EM_ARM, .alignment = 4, .decode = decode_arm},
+        {.machine = EM_MIPS, .alignment = 4, .decode = decode_mips},
+        {.machine = EM_S390, .alignment = 8, .decode = decode_s390x},
+        {.machine = EM_PPC64, .alignment = 4, .decode = decode_ppc64},
+        {.machine = EM_RISCV, .alignment = 4, .decode = decode_riscv},
     };
     for (size_t i = 0; i < COUNT_OF(decoders); i++)
         if (decoders[i].machine == machine)

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "formats/elf/layout.h"
+#include "formats/elf/machine.h"
 #include "formats/elf/symbols.h"
 
 enum effect {
@@ -16,30 +17,31 @@ struct relocation_kind {
     uint8_t effect;
 };
 
-/* RISC-V leaves differences between labels to the linker too, since that shortens code. */
+/* On RISC-V the linker may shorten code (relaxation), so even the difference between two labels is
+ * a pair of relocations, ADD and SUB. */
 static const struct relocation_kind kinds[] = {
-    {EM_X86_64, R_X86_64_64, 64},
-    {EM_X86_64, R_X86_64_32, 32},
-    {EM_386, R_386_32, 32},
-    {EM_AARCH64, R_AARCH64_ABS64, 64},
-    {EM_AARCH64, R_AARCH64_ABS32, 32},
-    {EM_ARM, R_ARM_ABS32, 32},
-    {EM_MIPS, R_MIPS_64, 64},
-    {EM_MIPS, R_MIPS_32, 32},
-    {EM_S390, R_390_64, 64},
-    {EM_S390, R_390_32, 32},
-    {EM_PPC64, R_PPC64_ADDR64, 64},
-    {EM_PPC64, R_PPC64_ADDR32, 32},
-    {EM_RISCV, R_RISCV_64, 64},
-    {EM_RISCV, R_RISCV_32, 32},
-    {EM_RISCV, R_RISCV_ADD8, 8, EFFECT_ADD},
-    {EM_RISCV, R_RISCV_ADD16, 16, EFFECT_ADD},
-    {EM_RISCV, R_RISCV_ADD32, 32, EFFECT_ADD},
-    {EM_RISCV, R_RISCV_ADD64, 64, EFFECT_ADD},
-    {EM_RISCV, R_RISCV_SUB8, 8, EFFECT_SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB16, 16, EFFECT_SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB32, 32, EFFECT_SUBTRACT},
-    {EM_RISCV, R_RISCV_SUB64, 64, EFFECT_SUBTRACT},
+    {.machine = EM_X86_64, .type = R_X86_64_64, .bits = 64},
+    {.machine = EM_X86_64, .type = R_X86_64_32, .bits = 32},
+    {.machine = EM_386, .type = R_386_32, .bits = 32},
+    {.machine = EM_AARCH64, .type = R_AARCH64_ABS64, .bits = 64},
+    {.machine = EM_AARCH64, .type = R_AARCH64_ABS32, .bits = 32},
+    {.machine = EM_ARM, .type = R_ARM_ABS32, .bits = 32},
+    {.machine = EM_MIPS, .type = R_MIPS_64, .bits = 64},
+    {.machine = EM_MIPS, .type = R_MIPS_32, .bits = 32},
+    {.machine = EM_S390, .type = R_390_64, .bits = 64},
+    {.machine = EM_S390, .type = R_390_32, .bits = 32},
+    {.machine = EM_PPC64, .type = R_PPC64_ADDR64, .bits = 64},
+    {.machine = EM_PPC64, .type = R_PPC64_ADDR32, .bits = 32},
+    {.machine = EM_RISCV, .type = R_RISCV_64, .bits = 64},
+    {.machine = EM_RISCV, .type = R_RISCV_32, .bits = 32},
+    {.machine = EM_RISCV, .type = R_RISCV_ADD8, .bits = 8, .effect = EFFECT_ADD},
+    {.machine = EM_RISCV, .type = R_RISCV_ADD16, .bits = 16, .effect = EFFECT_ADD},
+    {.machine = EM_RISCV, .type = R_RISCV_ADD32, .bits = 32, .effect = EFFECT_ADD},
+    {.machine = EM_RISCV, .type = R_RISCV_ADD64, .bits = 64, .effect = EFFECT_ADD},
+    {.machine = EM_RISCV, .type = R_RISCV_SUB8, .bits = 8, .effect = EFFECT_SUBTRACT},
+    {.machine = EM_RISCV, .type = R_RISCV_SUB16, .bits = 16, .effect = EFFECT_SUBTRACT},
+    {.machine = EM_RISCV, .type = R_RISCV_SUB32, .bits = 32, .effect = EFFECT_SUBTRACT},
+    {.machine = EM_RISCV, .type = R_RISCV_SUB64, .bits = 64, .effect = EFFECT_SUBTRACT},
 };
 
 static size_t entry_size(const struct elf_image *image, const struct elf_section *section)
@@ -64,7 +66,7 @@ struct elf_relocation elf_relocation_at(const struct elf_image *image,
         uint32_t info = cursor_u32(&cursor);
         relocation.symbol = ELF32_R_SYM(info);
         relocation.type = ELF32_R_TYPE(info);
-    } else if (image->machine == EM_MIPS) {
+    } else if (elf_machine_of(image)->has_split_relocation_info) {
         /* In either byte order: the symbol, three bytes that are rarely used, and the type. */
         relocation.symbol = cursor_u32(&cursor);
         cursor_skip(&cursor, 3);

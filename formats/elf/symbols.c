@@ -145,10 +145,12 @@ struct elf_symbol_name elf_symbol_name(const struct elf_symbols *symbols, size_t
     if (suffix) {
         bool old_version = suffix[1] != '@';
         const char *version = suffix + (old_version ? 1 : 2);
-        return (struct elf_symbol_name){text, suffix - text, *version ? version : NULL,
-                                        *version && old_version};
+        return (struct elf_symbol_name){.text = text,
+                                        .length = suffix - text,
+                                        .version = *version ? version : NULL,
+                                        .old_version = *version && old_version};
     }
-    struct elf_symbol_name name = {text, strlen(text)};
+    struct elf_symbol_name name = {.text = text, .length = strlen(text)};
     struct bytes entry =
         bytes_slice(symbols->version_indices, index * sizeof(uint16_t), sizeof(uint16_t));
     uint16_t version = entry.size ? load_u16(entry.data, symbols->image->big_endian) : 0;

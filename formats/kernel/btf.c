@@ -12,16 +12,16 @@ enum {
 static const struct {
     uint8_t fixed, per_member;
 } extra_bytes[LAST_KIND + 1] = {
-    [1] = {4, 0},   /* Integer */
-    [3] = {12, 0},  /* Array */
-    [4] = {0, 12},  /* Structure */
-    [5] = {0, 12},  /* Union */
-    [6] = {0, 8},   /* Enumeration */
-    [13] = {0, 8},  /* Prototype */
-    [14] = {4, 0},  /* Variable */
-    [15] = {0, 12}, /* Section */
-    [17] = {4, 0},  /* Tag of a declaration */
-    [19] = {0, 12}, /* 64-bit enumeration */
+    [1] = {.fixed = 4},        /* Integer */
+    [3] = {.fixed = 12},       /* Array */
+    [4] = {.per_member = 12},  /* Structure */
+    [5] = {.per_member = 12},  /* Union */
+    [6] = {.per_member = 8},   /* Enumeration */
+    [13] = {.per_member = 8},  /* Prototype */
+    [14] = {.fixed = 4},       /* Variable */
+    [15] = {.per_member = 12}, /* Section */
+    [17] = {.fixed = 4},       /* Tag of a declaration */
+    [19] = {.per_member = 12}, /* 64-bit enumeration */
 };
 
 static struct bytes read_part(struct cursor *header, struct bytes body)

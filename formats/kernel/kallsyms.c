@@ -6,9 +6,9 @@
 #include "formats/names/alias.h"
 
 enum {
-    MAX_LINE_LENGTH = 4096, /* The kernel's limit on a name is 512. */
-    MAX_NAME_BYTES = 1 << 30,
-    LONG_ADDRESS = 16, /* Digits. */
+    MAX_LINE_LENGTH = 4096,   /* The kernel's limit on a name is 512. */
+    MAX_NAME_BYTES = 1 << 30, /* Keeps offsets within 32 bits. */
+    LONG_ADDRESS = 16,        /* The digits of a 64-bit address. */
     /* How far the last function of the kernel or of a module is taken to reach. */
     LAST_FUNCTION_ALIGNMENT = 4096,
 };
@@ -38,13 +38,14 @@ static bool note_bound(struct kallsyms *symbols, struct bytes name, uint64_t add
     return true;
 }
 
-/* Arm's and RISC-V's marks of code and data, and the assembler's own labels. */
+/* Mapping symbols ($x, $d) of Arm and RISC-V, and the assembler's local labels. */
 static bool is_label(struct bytes name)
 {
     return name.data[0] == '$' || (name.size > 1 && name.data[0] == '.' && name.data[1] == 'L');
 }
 
-/* Half of a recent x86 kernel's names are those of the next symbol with "__pfx_" in front. */
+/* Returns the name's offset. A recent x86 kernel lists __pfx_NAME before each function NAME, so a
+ * name that is the tail of the one before it shares those bytes. That halves the memory. */
 static uint32_t keep_name(struct writer *names, struct bytes name)
 {
     size_t tail = names->size - name.size;
@@ -86,7 +87,7 @@ static const uint8_t *take_module(struct kallsyms *symbols, const uint8_t *at, c
     return open;
 }
 
-/* Neighbours share most of their digits, which are then not read again. */
+/* Consecutive addresses share their leading digits, whose value is kept from the line before. */
 static bool scan_address(struct kallsyms *symbols, const uint8_t **at, const uint8_t *end,
                          uint64_t *address)
 {
@@ -251,9 +252,10 @@ bool kallsyms_find(const struct kallsyms *symbols, uint64_t address,
     uint64_t end = next < symbols->entries.count ? entries[next].address : UINT64_MAX;
     if (next == symbols->entries.count || entries[next].module != best->module)
         end = min_u64(end, add_saturating(best->address | (LAST_FUNCTION_ALIGNMENT - 1), 1));
-    *function = (struct kallsyms_function){symbols->names.data + best->name,
-                                           string_pool_get(&symbols->modules, best->module).text,
-                                           {best->address, end}};
+    *function =
+        (struct kallsyms_function){.name = symbols->names.data + best->name,
+                                   .module = string_pool_get(&symbols->modules, best->module).text,
+                                   .range = {best->address, end}};
     return address < end;
 }
 

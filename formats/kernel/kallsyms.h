@@ -23,9 +23,9 @@ struct kallsyms {
     struct writer names;
     struct string_pool modules;
     uint64_t text, stext, etext; /* The symbols _text, _stext and _etext; 0 if not listed. */
-    size_t lines,
-        functions; /* Functions at address 0, where kptr_restrict puts all, do not count. */
-    size_t hidden; /* Those at address 0. */
+    size_t lines;
+    size_t functions; /* With an address. */
+    size_t hidden;    /* Functions at address 0, which is how kptr_restrict shows them all. */
     size_t bad_lines, first_bad_line;
 
     struct writer unfinished; /* The start of a line that the next piece ends. */
