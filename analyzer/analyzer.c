@@ -6,12 +6,12 @@
 #include "analyzer/pipeline.h"
 #include "analyzer/stitch/stitcher.h"
 #include "analyzer/transfer.h"
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 
 struct analyzer {
     struct object_store *objects;
     struct analyzer_options options;
-    struct binary_table binaries;
+    struct unwind_info_table unwind_infos;
 };
 
 /* One recording on its way into the profile. */
@@ -37,7 +37,7 @@ void analyzer_destroy(struct analyzer *analyzer)
 {
     if (!analyzer)
         return;
-    binary_table_free(&analyzer->binaries);
+    unwind_info_table_free(&analyzer->unwind_infos);
     free(analyzer);
 }
 
@@ -133,7 +133,7 @@ struct error *analyzer_read(struct analyzer *analyzer, struct input *input, stru
     struct analysis analysis = {
         .options = options,
         .choice = {options, header},
-        .machine = {input, header, analyzer->objects, &analyzer->binaries, profile,
+        .machine = {input, header, analyzer->objects, &analyzer->unwind_infos, profile,
                     options->observer},
         .collector.sums.keep_samples = profile->keep_samples,
         .waits.collector = &analysis.collector,

@@ -1,6 +1,6 @@
 #include "analyzer/pipeline.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "analyzer/unwind/unwinder.h"
 
 enum {
@@ -88,10 +88,10 @@ static size_t stack_used(const struct trace *trace)
 }
 
 /* Gives the kernel's binary if a sample was taken there. */
-static struct binary *unwind_batch(struct unwinder *unwinder, struct sample_batch *batch,
-                                   struct trace_batch *result)
+static struct unwind_info *unwind_batch(struct unwinder *unwinder, struct sample_batch *batch,
+                                        struct trace_batch *result)
 {
-    struct binary *kernel = NULL;
+    struct unwind_info *kernel = NULL;
     size_t used = 0;
     result->traces.count = result->frames.count = 0;
     VECTOR_EACH (sample, &batch->samples) {
@@ -103,7 +103,7 @@ static struct binary *unwind_batch(struct unwinder *unwinder, struct sample_batc
                     (struct unwound){sample->facts, trace->frames.count, trace->outcome});
         VECTOR_APPEND(&result->frames, trace->frames.items, trace->frames.count);
         if (perf_record_cpumode(&sample->record) == PERF_CPUMODE_KERNEL)
-            kernel = sample->surroundings.kernel_binary;
+            kernel = sample->surroundings.kernel_info;
     }
     unwinder_forget_spaces(unwinder);
     return kernel;
@@ -154,7 +154,7 @@ static void unwind_next(struct pipeline *pipeline, struct unwinder *unwinder, bo
                                      ? pipeline->spare.items[--pipeline->spare.count]
                                      : NEW(struct trace_batch);
     pthread_mutex_unlock(&pipeline->lock);
-    struct binary *kernel = unwind_batch(unwinder, batch_at(pipeline, number), result);
+    struct unwind_info *kernel = unwind_batch(unwinder, batch_at(pipeline, number), result);
     pthread_mutex_lock(&pipeline->lock);
     pipeline->queue[number % QUEUED_BATCHES] = result;
     pipeline->queued_bytes += bytes_of(result);

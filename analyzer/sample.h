@@ -51,7 +51,7 @@ struct surroundings {
     const struct arch *arch; /* The kernel's, or NULL if the recording does not say. */
     struct address_space *user, *kernel;
     struct address_space *before_exec; /* While an exec may still be under way. */
-    struct binary *kernel_binary;      /* For kernel addresses in no mapping. */
+    struct unwind_info *kernel_info;   /* For kernel addresses in no mapping. */
     enum exec_stage exec_stage;
 };
 

@@ -1,6 +1,6 @@
 #include "analyzer/site_names.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "base/sorted.h"
 
 struct site_key {
@@ -10,7 +10,7 @@ struct site_key {
 };
 
 struct naming_job {
-    struct binary *binary;
+    struct unwind_info *info;
     struct site_key *keys;
     size_t count, delivered;
     struct named_address *names;
@@ -32,7 +32,7 @@ static bool function_start(void *context, uint64_t address, uint64_t *start)
         return true;
     }
     struct range function = {0};
-    bool found = binary_function_at(job->binary, address, &function);
+    bool found = unwind_info_function_at(job->info, address, &function);
     *start = function.start;
     return found;
 }
@@ -87,7 +87,7 @@ static void run_job(void *context, size_t index)
         .deliver = deliver,
         .context = job,
     };
-    object_name_addresses(job->binary->object, &request);
+    object_name_addresses(job->info->object, &request);
 }
 
 static int compare_largest_first(const void *a, const void *b)
@@ -102,9 +102,9 @@ static void group_by_object(struct site_names *names, struct site *const *sites,
     for (size_t i = 0; i < count; i++) {
         if (!sites[i])
             continue;
-        union map_value *job = map_insert(&job_of, sites[i]->binary->object->index);
+        union map_value *job = map_insert(&job_of, sites[i]->info->object->index);
         if (!job->number) {
-            VECTOR_PUSH(&names->jobs, (struct naming_job){sites[i]->binary, .names = names->names});
+            VECTOR_PUSH(&names->jobs, (struct naming_job){sites[i]->info, .names = names->names});
             job->number = names->jobs.count;
         }
         jobs[i] = job->number - 1;
@@ -149,9 +149,9 @@ void site_names_free(struct site_names *names)
 
 enum cause gap_cause(const struct site *site, enum cause cause)
 {
-    if (!site || cause != CAUSE_NO_UNWIND_INFO || object_image(site->binary->object))
+    if (!site || cause != CAUSE_NO_UNWIND_INFO || object_image(site->info->object))
         return cause;
-    enum cause found = object_status(site->binary->object).cause;
+    enum cause found = object_status(site->info->object).cause;
     bool explains = found == CAUSE_OBJECT_MISSING || found == CAUSE_BUILD_ID_MISMATCH ||
                     found == CAUSE_BUILD_ID_UNRECORDED;
     return explains ? found : cause;

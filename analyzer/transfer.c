@@ -1,7 +1,7 @@
 #include "analyzer/transfer.h"
 
 #include "analyzer/site_names.h"
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "formats/elf/image.h"
 
 /* The locations that one frame code stands for, outermost first. */
@@ -27,7 +27,7 @@ struct transfer {
 
 static uint32_t object_id(struct transfer *transfer, const struct site *site)
 {
-    struct object *object = site->binary->object;
+    struct object *object = site->info->object;
     union map_value *id = map_insert(&transfer->objects, object->index);
     if (!id->number) {
         struct profile_object added = {
@@ -69,7 +69,7 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
     const struct site *site = number ? transfer->collector->sites.items[number - 1] : NULL;
     struct location location = {
         .address = site ? site_instruction(site) : 0,
-        .object = site && site->binary ? object_id(transfer, site) : NO_ID,
+        .object = site && site->info ? object_id(transfer, site) : NO_ID,
     };
     if (tag >= GAP_TAG) {
         location.name = profile_intern(profile, is_root ? NAME_TRUNCATED : NAME_SKIPPED);
@@ -141,7 +141,7 @@ static void name_used(struct transfer *transfer, const struct event_choice *choi
     stacks[EMPTY_STACK] = EMPTY_STACK;
     AUTO_FREE struct site **used = NEW_ARRAY(struct site *, collector->sites.count);
     for (size_t i = 0; i < collector->sites.count; i++)
-        if (is_used[i + 1] && collector->sites.items[i]->binary)
+        if (is_used[i + 1] && collector->sites.items[i]->info)
             used[i] = collector->sites.items[i];
     report_progress(choice->options->reporter, "Naming", 0, 0);
     site_names_find(&transfer->names, used, collector->sites.count, choice->options);

@@ -14,14 +14,14 @@
 
 #define MIPS_FIELDS                                                             \
     .elf_machine = EM_MIPS, .sp_slot = 29, .fp_slot = NO_SLOT, .link_slot = 31, \
-    .preserved = BITS(16, 23) | BITS(28, 30), .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31}
+    .callee_saved = BITS(16, 23) | BITS(28, 30), .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31}
 
 /* clang-format off */
 static const struct arch arches[ISA_COUNT] = {
     [ISA_X86_64] = {
         .name = "x86-64", .isa = ISA_X86_64, .elf_machine = EM_X86_64, .word_size = 8,
         .sp_slot = 7, .fp_slot = 6, .link_slot = NO_SLOT, .red_zone = 128,
-        .preserved = BIT(3) | BITS(6, 7) | BITS(12, 15),
+        .callee_saved = BIT(3) | BITS(6, 7) | BITS(12, 15),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOT(0), SLOT(3), SLOT(2), SLOT(1), SLOTS_4(4), SLOT(SLOT_PC),
                        [16] = SLOTS_8(8)},
@@ -29,7 +29,7 @@ static const struct arch arches[ISA_COUNT] = {
     [ISA_I386] = {
         .name = "i386", .isa = ISA_I386, .elf_machine = EM_386, .word_size = 4,
         .sp_slot = 4, .fp_slot = 5, .link_slot = NO_SLOT,
-        .preserved = BITS(3, 7),
+        .callee_saved = BITS(3, 7),
         .code_mask = UINT32_MAX,
         .perf_slots = {SLOT(0), SLOT(3), SLOT(1), SLOT(2), SLOT(6), SLOT(7), SLOT(5), SLOT(4),
                        SLOT(SLOT_PC)},
@@ -37,7 +37,7 @@ static const struct arch arches[ISA_COUNT] = {
     [ISA_AARCH64] = {
         .name = "aarch64", .isa = ISA_AARCH64, .elf_machine = EM_AARCH64, .word_size = 8,
         .sp_slot = 31, .fp_slot = 29, .link_slot = 30, .pc_dwarf = {32},
-        .preserved = BITS(19, 29) | BIT(31),
+        .callee_saved = BITS(19, 29) | BIT(31),
         /* perf does not record the signature's mask. Code lies below 2^48 unless it asks not to. */
         .code_mask = BITS(0, 47),
         .perf_slots = {SLOTS_16(0), SLOTS_16(16), SLOT(SLOT_PC)},
@@ -45,7 +45,7 @@ static const struct arch arches[ISA_COUNT] = {
     [ISA_ARM] = {
         .name = "arm", .isa = ISA_ARM, .elf_machine = EM_ARM, .word_size = 4,
         .sp_slot = 13, .fp_slot = NO_SLOT, .link_slot = 14,
-        .preserved = BITS(4, 11) | BIT(13),
+        .callee_saved = BITS(4, 11) | BIT(13),
         .code_mask = BITS(1, 31),
         /* Under a 64-bit kernel, the program counter is also in that kernel's place for it. */
         .perf_slots = {SLOTS_8(0), SLOTS_4(8), SLOT(12), SLOT(13), SLOT(14), SLOT(SLOT_PC),
@@ -60,7 +60,7 @@ static const struct arch arches[ISA_COUNT] = {
     [ISA_S390X] = {
         .name = "s390x", .isa = ISA_S390X, .elf_machine = EM_S390, .word_size = 8,
         .sp_slot = 15, .fp_slot = NO_SLOT, .link_slot = 14, .pc_dwarf = {65}, .cfa_above_sp = 160,
-        .preserved = BITS(6, 13) | BIT(15) | BITS(24, 31),
+        .callee_saved = BITS(6, 13) | BIT(15) | BITS(24, 31),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOTS_16(0),
                        SLOT(16), SLOT(20), SLOT(17), SLOT(21), SLOT(18), SLOT(22), SLOT(19),
@@ -71,14 +71,14 @@ static const struct arch arches[ISA_COUNT] = {
         .name = "ppc64", .isa = ISA_PPC64, .elf_machine = EM_PPC64, .word_size = 8,
         .sp_slot = 1, .fp_slot = 1, .link_slot = SLOT_EXTRA, .extra_dwarf = 65, .pc_dwarf = {67},
         .red_zone = 288,
-        .preserved = BITS(1, 2) | BITS(13, 31),
+        .callee_saved = BITS(1, 2) | BITS(13, 31),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOTS_16(0), SLOTS_16(16), SLOT(SLOT_PC), [36] = SLOT(SLOT_EXTRA)},
     },
     [ISA_RISCV64] = {
         .name = "riscv64", .isa = ISA_RISCV64, .elf_machine = EM_RISCV, .word_size = 8,
         .sp_slot = 2, .fp_slot = 8, .link_slot = 1,
-        .preserved = BITS(2, 4) | BITS(8, 9) | BITS(18, 27),
+        .callee_saved = BITS(2, 4) | BITS(8, 9) | BITS(18, 27),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31},
     },

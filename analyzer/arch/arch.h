@@ -39,9 +39,9 @@ struct arch {
     uint8_t extra_dwarf; /* The DWARF number of SLOT_EXTRA, or 0. */
     /* DWARF numbers above 31 that signal frames use as the column of the program counter. */
     uint8_t pc_dwarf[2];
-    uint8_t cfa_above_sp; /* The CFA minus the caller's stack pointer. */
-    uint16_t red_zone;    /* How far below the stack pointer a function may keep data. */
-    uint64_t preserved;   /* The slots that a function keeps for its caller, as bits. */
+    uint8_t cfa_above_sp;  /* The CFA minus the caller's stack pointer. */
+    uint16_t red_zone;     /* How far below the stack pointer a function may keep data. */
+    uint64_t callee_saved; /* The slots that a function keeps for its caller, as bits. */
     /* The bits of a code address: without a pointer signature or an instruction set's bit. */
     uint64_t code_mask;
 

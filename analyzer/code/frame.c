@@ -32,7 +32,7 @@ static unsigned anchor_of(const struct program *program, const struct state *sta
         return sp;
     for (unsigned reg = 0; reg < SLOT_EXTRA; reg++)
         if (points_into(state, reg, base) &&
-            (found == NO_SLOT || program->arch->preserved >> reg & 1))
+            (found == NO_SLOT || program->arch->callee_saved >> reg & 1))
             found = reg;
     return found;
 }
@@ -130,7 +130,7 @@ bool frame_rule(const struct program *program, const struct state *state, struct
     const struct arch *arch = program->arch;
     if (!find_essentials(program, state, rule))
         return false;
-    for (uint64_t left = arch->preserved & ~(1ULL << arch->sp_slot); left; left &= left - 1)
+    for (uint64_t left = arch->callee_saved & ~(1ULL << arch->sp_slot); left; left &= left - 1)
         add_entry(rule, find_initial(program, state, __builtin_ctzll(left)));
     return true;
 }
@@ -152,7 +152,7 @@ bool frame_is_restored(const struct program *program, const struct state *state)
 {
     const struct arch *arch = program->arch;
     /* A register that points to the GOT is for the caller to restore. */
-    uint64_t left = arch->preserved & ~(1ULL << arch->sp_slot) &
+    uint64_t left = arch->callee_saved & ~(1ULL << arch->sp_slot) &
                     ~(arch->isa == ISA_I386 ? 0 : program->set->table_bases);
     if (arch->isa == ISA_S390X) /* Saves of floating-point registers are not followed. */
         left &= 0xffff;

@@ -21,7 +21,7 @@ void state_at_entry(const struct program *program, uint64_t address, struct stat
 {
     const struct arch *arch = program->arch;
     memset(state, 0, offsetof(struct state, slots));
-    for (uint64_t left = arch->preserved; left; left &= left - 1)
+    for (uint64_t left = arch->callee_saved; left; left &= left - 1)
         state->registers[__builtin_ctzll(left)] = initial(__builtin_ctzll(left));
     state->registers[arch->sp_slot] = (struct value){.is = IS_STACK, .base = BASE_ENTRY};
     if (arch->link_slot == NO_SLOT)
@@ -290,7 +290,7 @@ void state_call(const struct program *program, uint64_t return_address, struct s
 {
     const struct arch *arch = program->arch;
     for (unsigned reg = 0; reg < REG_COUNT; reg++)
-        if (!(arch->preserved >> reg & 1))
+        if (!(arch->callee_saved >> reg & 1))
             state->registers[reg] = unknown;
     if (arch->link_slot != NO_SLOT)
         state->registers[arch->link_slot] = (struct value){return_address, .is = IS_LINK};

@@ -26,8 +26,8 @@ static void see_mapping(void *context, const struct mapping *mapping)
     if (!examination->wanted_address || examination->sightings.count == SIGHTINGS_KEPT ||
         !range_contains(mapping->range, examination->wanted_address))
         return;
-    VECTOR_PUSH(&examination->sightings, (struct sighting){mapping->binary, mapping->start,
-                                                           mapping->length, mapping->offset});
+    VECTOR_PUSH(&examination->sightings,
+                (struct sighting){mapping->info, mapping->start, mapping->length, mapping->offset});
 }
 
 static void see_end(void *context, const struct perf_reader *reader)

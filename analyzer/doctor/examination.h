@@ -8,7 +8,7 @@
 
 /* Where a runtime address lay in some process. */
 struct sighting {
-    struct binary *binary;
+    struct unwind_info *info;
     uint64_t start, length, offset;
 };
 

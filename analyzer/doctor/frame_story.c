@@ -4,7 +4,7 @@
 
 #include "analyzer/doctor/print.h"
 #include "analyzer/doctor/wording.h"
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
 uint64_t story_address(const char *subject)
@@ -41,7 +41,7 @@ static bool has_address(const struct diagnosis *diagnosis, const struct location
     if (location->object == NO_ID)
         return location->address == address;
     VECTOR_EACH (seen, &examination->sightings) {
-        struct object *object = seen->binary->object;
+        struct object *object = seen->info->object;
         if (object == diagnosis->stored[location->object] &&
             is_at(object, location,
                   address - object_bias(object, seen->start, seen->length, seen->offset)))
@@ -129,11 +129,11 @@ static struct error *not_found(const struct diagnosis *diagnosis, const char *su
                             "no sample has the frame '%s'; `reflame report` lists them", subject);
     const struct sighting *seen = examination->sightings.items;
     uint64_t address = examination->wanted_address -
-                       object_bias(seen->binary->object, seen->start, seen->length, seen->offset);
-    AUTO_FREE char *name = site_name(site_at(seen->binary, address, SITE_EXACT));
+                       object_bias(seen->info->object, seen->start, seen->length, seen->offset);
+    AUTO_FREE char *name = site_name(site_at(seen->info, address, SITE_EXACT));
     return error_create(ERROR_NOT_FOUND,
                         "no sample has a frame at %s, which is 0x%" PRIx64 " in %s, in %s", subject,
-                        address, seen->binary->object->path, name);
+                        address, seen->info->object->path, name);
 }
 
 struct error *stories_find(struct stories *stories, const struct diagnosis *diagnosis,

@@ -5,7 +5,7 @@
 #include "analyzer/doctor/rule_text.h"
 #include "analyzer/doctor/wording.h"
 #include "analyzer/site_names.h"
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
 /* One frame, ready to show. */
@@ -33,10 +33,10 @@ static struct told_step tell(const struct trace *trace, size_t index)
         .name = site_name(site),
         .address = site ? site->address : unmapped_address(frame),
         .sp = frame->sp,
-        .object = site ? site->binary->object->path : NULL,
+        .object = site ? site->info->object->path : NULL,
         .found_by = frame_method_name(frame->method),
     };
-    const struct arch *arch = site ? binary_arch(site->binary) : NULL;
+    const struct arch *arch = site ? unwind_info_arch(site->info) : NULL;
     if (!arch)
         return step;
     uint64_t caller_sp = index + 1 < trace->frames.count ? frame[1].sp : trace->outcome.caller_sp;
@@ -63,7 +63,7 @@ static const char *end_in_words(const struct trace *trace)
         return "this is the outermost frame";
     if (trace->outcome.end == END_OPEN)
         return "the sample holds no more";
-    if (trace->outcome.derailed)
+    if (trace->outcome.bad_caller)
         return "the rule leads to an address that cannot be the caller";
     return cause_summary(end_cause(trace));
 }

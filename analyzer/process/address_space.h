@@ -10,11 +10,11 @@
 #include "base/common.h"
 
 struct address_space;
-struct binary;
+struct unwind_info;
 
 struct mapping {
     struct range range; /* What later mappings have left of it. */
-    struct binary *binary;
+    struct unwind_info *info;
     uint64_t start, length, offset; /* As recorded. */
 };
 

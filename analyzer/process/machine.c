@@ -7,7 +7,7 @@
 #include "analyzer/analyzer.h"
 #include "analyzer/objects/mapping_kind.h"
 #include "analyzer/objects/store.h"
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
 void machine_free(struct machine *machine)
@@ -73,7 +73,7 @@ static void map(struct machine *machine, struct address_space **space,
     struct object *object = origin_intern(origin(machine), recorded);
     struct mapping mapping = {
         .range = range_of(recorded->start, recorded->length),
-        .binary = binary_table_get(machine->binaries, object),
+        .info = unwind_info_table_get(machine->unwind_infos, object),
         .start = recorded->start,
         .length = recorded->length,
         .offset = recorded->offset,
@@ -87,7 +87,7 @@ static void map(struct machine *machine, struct address_space **space,
 static void map_data(struct address_space **space, const struct perf_mmap *mmap)
 {
     const struct mapping *first = address_space_from(*space, mmap->start);
-    if (first && first->binary->object->kind == OBJECT_JIT && !mmap->inode)
+    if (first && first->info->object->kind == OBJECT_JIT && !mmap->inode)
         return;
     *space = address_space_unmap(*space, range_of(mmap->start, mmap->size));
 }
@@ -224,9 +224,9 @@ void machine_place(struct machine *machine, struct perf_origin where, struct sam
         thread->name = tasks_thread(&machine->tasks, where.pid, where.pid)->name;
     if (UNLIKELY(thread->profile_thread == NO_ID))
         thread->profile_thread = add_to_profile(machine->profile, thread);
-    if (UNLIKELY(!machine->kernel_binary))
-        machine->kernel_binary =
-            binary_table_get(machine->binaries, origin_kernel(origin(machine)));
+    if (UNLIKELY(!machine->kernel_info))
+        machine->kernel_info =
+            unwind_info_table_get(machine->unwind_infos, origin_kernel(origin(machine)));
 
     struct process *process = thread->process;
     if (UNLIKELY(process->exec_stage) && perf_record_cpumode(&sample->record) == PERF_CPUMODE_USER)
@@ -236,7 +236,7 @@ void machine_place(struct machine *machine, struct perf_origin where, struct sam
         .user = address_space_keep(process->space),
         .kernel = address_space_keep(machine->kernel),
         .before_exec = address_space_keep(process->before_exec),
-        .kernel_binary = machine->kernel_binary,
+        .kernel_info = machine->kernel_info,
         .exec_stage = process->exec_stage,
     };
     sample->facts.time = sample->record.time;

@@ -7,7 +7,7 @@
 #include "formats/perf/header.h"
 
 struct analysis_observer;
-struct binary_table;
+struct unwind_info_table;
 struct object_store;
 
 /* Set the first six members and zero the rest. They must outlive the machine. */
@@ -15,7 +15,7 @@ struct machine {
     const struct input *input;
     const struct perf_header *header;
     struct object_store *objects;
-    struct binary_table *binaries;
+    struct unwind_info_table *unwind_infos;
     struct profile *profile; /* It gets the sampled threads, as those of its next input. */
     const struct analysis_observer *observer; /* Or NULL. */
 
@@ -23,7 +23,7 @@ struct machine {
     const struct arch *arch;
     struct tasks tasks;
     struct address_space *kernel;
-    struct binary *kernel_binary;
+    struct unwind_info *kernel_info;
     struct string_pool listed_paths; /* Of the header's build ids. */
     VECTOR(struct build_id) listed_ids;
     size_t listed_count;

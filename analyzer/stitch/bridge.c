@@ -1,8 +1,8 @@
 #include "analyzer/stitch/bridge.h"
 
 #include "analyzer/stitch/cache.h"
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/evidence.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     DEMAND_SETS = 256,
@@ -89,7 +89,7 @@ static uint64_t size_by_rule(const struct arch *arch, const struct unwind_rule *
 
 static uint64_t frame_size(struct site *call)
 {
-    return size_by_rule(binary_arch(call->binary), site_rule(call));
+    return size_by_rule(unwind_info_arch(call->info), site_rule(call));
 }
 
 /* The search for a function that no sample shows, between `seen` and `callee`. */
@@ -106,8 +106,8 @@ struct search {
 static struct search search_for(struct bridger *bridger, const struct known_frame *callee)
 {
     struct search search = {bridger, callee};
-    binary_function_at(callee->site->binary, site_instruction(callee->site),
-                       &search.callee_function);
+    unwind_info_function_at(callee->site->info, site_instruction(callee->site),
+                            &search.callee_function);
     return search;
 }
 
@@ -116,7 +116,7 @@ static void consider_inner_call(void *sink, uint64_t target, uint64_t return_add
     struct search *search = sink;
     if (!range_contains(search->callee_function, target))
         return;
-    struct site *call = site_at(search->seen.site->binary, return_address, SITE_RETURN);
+    struct site *call = site_at(search->seen.site->info, return_address, SITE_RETURN);
     if (frame_size(call) != search->seen_sp - search->callee->cfa)
         return;
     struct bridge bridge = {{{call, search->seen_sp}, search->seen}, 2};
@@ -127,32 +127,33 @@ static void consider_inner_call(void *sink, uint64_t target, uint64_t return_add
 static bool has_wanted_size(void *context, const struct unwind_rule *rule)
 {
     const struct search *search = context;
-    return size_by_rule(binary_arch(search->seen.site->binary), rule) ==
+    return size_by_rule(unwind_info_arch(search->seen.site->info), rule) ==
            search->seen_sp - search->callee->cfa;
 }
 
 static void consider_outer_call(void *sink, uint64_t target, uint64_t return_address)
 {
     struct search *search = sink;
-    struct binary *binary = search->seen.site->binary;
-    if (!binary_any_rule(binary, target, has_wanted_size, search))
+    struct unwind_info *info = search->seen.site->info;
+    if (!unwind_info_any_rule(info, target, has_wanted_size, search))
         return;
-    search->outer_call = site_at(binary, return_address, SITE_RETURN);
+    search->outer_call = site_at(info, return_address, SITE_RETURN);
     uint64_t size = frame_size(search->outer_call);
     if (!size || size == search->seen.cfa - search->seen_sp)
-        code_each_callee(binary_code(binary), target, CALLEES_CALLED, consider_inner_call, search);
+        code_each_callee(unwind_info_code(info), target, CALLEES_CALLED, consider_inner_call,
+                         search);
 }
 
 /* Tries the functions that were seen with this stack pointer. */
 static void search_under(struct search *search, const struct lineage *lineage, uint64_t sp)
 {
-    struct binary *binary = search->callee->site->binary;
+    struct unwind_info *info = search->callee->site->info;
     struct known_frame seen[2 * LEVEL_FRAMES];
     search->seen_sp = sp;
     for (unsigned i = links_level(search->bridger->links, lineage, sp, seen); i--;) {
         search->seen = seen[i];
-        if (seen[i].site->binary == binary && binary_code(binary))
-            code_each_callee(binary_code(binary), site_instruction(seen[i].site), CALLEES_CALLED,
+        if (seen[i].site->info == info && unwind_info_code(info))
+            code_each_callee(unwind_info_code(info), site_instruction(seen[i].site), CALLEES_CALLED,
                              consider_outer_call, search);
     }
 }

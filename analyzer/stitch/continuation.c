@@ -51,7 +51,7 @@ static bool follow(struct continuation *at, const struct link *link, enum frame_
 static bool contents_fit(const struct place *place, uint64_t contents)
 {
     uint64_t differing = place->contents ^ contents, lane = (1 << LANE_BITS) - 1;
-    for (unsigned i = 0; i < CONTENT_LANES; i++, lane <<= LANE_BITS)
+    for (unsigned i = 0; i < HASH_LANES; i++, lane <<= LANE_BITS)
         if (differing & lane && !(place->varying & lane))
             return false;
     return true;

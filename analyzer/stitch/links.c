@@ -121,7 +121,7 @@ static size_t shared_frames(struct links *links, uint32_t lineage, const struct 
     for (; shared < most; shared++) {
         const struct trace_frame *now = &trace->frames[trace->count - 1 - shared];
         const struct trace_frame *then = &last->frames.items[last->frames.count - 1 - shared];
-        if (now->site != then->site || now->sp != then->sp || now->contents != then->contents)
+        if (now->site != then->site || now->sp != then->sp || now->saved_hash != then->saved_hash)
             break;
     }
     recent->lineage = lineage;

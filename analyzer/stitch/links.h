@@ -56,7 +56,7 @@ static inline struct known_frame known_frame_of(const struct trace_view *trace, 
 {
     const struct trace_frame *frame = &trace->frames[index];
     const struct trace_outcome *outcome = &trace->outcome;
-    struct known_frame known = {frame->site, .contents = frame->contents};
+    struct known_frame known = {frame->site, .contents = frame->saved_hash};
     if (frame->site)
         site_rule(frame->site);
     if (index + 1 < trace->count) {
@@ -65,7 +65,7 @@ static inline struct known_frame known_frame_of(const struct trace_view *trace, 
         known.cfa = outcome->caller_sp;
     } else {
         known.is_last = outcome->end == END_OUTERMOST ||
-                        (outcome->cause == CAUSE_NO_UNWIND_INFO && !outcome->derailed);
+                        (outcome->cause == CAUSE_NO_UNWIND_INFO && !outcome->bad_caller);
         known.cause = outcome->cause;
     }
     return known;

@@ -1,7 +1,7 @@
 #include "analyzer/unwind/chain.h"
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/rules/frame_record.h"
+#include "analyzer/unwind/unwind_info.h"
 
 struct reading {
     const struct chain *chain;
@@ -25,7 +25,7 @@ static struct site *entry_site(const struct chain *chain, uint32_t index)
 
 static enum record_state record_of(struct site *site)
 {
-    const struct arch *arch = site ? binary_arch(site->binary) : NULL;
+    const struct arch *arch = site ? unwind_info_arch(site->info) : NULL;
     return arch ? frame_record_state(arch, site_rule(site)) : RECORD_UNKNOWN;
 }
 
@@ -54,7 +54,7 @@ static void take_link_register(struct reading *reading)
 {
     const struct chain *chain = reading->chain;
     struct site *leaf = reading->last;
-    if (!leaf || !binary_arch(leaf->binary) ||
+    if (!leaf || !unwind_info_arch(leaf->info) ||
         !register_is_known(chain->registers, chain->arch->link_slot))
         return;
     struct site *link =
@@ -80,11 +80,11 @@ static struct site *only_caller(const struct reading *reading, struct site *oute
     struct evidence *evidence = reading->chain->evidence;
     if (!site_is_return_address(outer) || evidence_leads_elsewhere(evidence, outer))
         return NULL;
-    struct site *between = site_at(outer->binary, outer->call_target, SITE_FUNCTION);
+    struct site *between = site_at(outer->info, outer->call_target, SITE_FUNCTION);
     struct call_found call = evidence_calls(evidence, between, reading->last);
     bool jumps = false;
     if (call.reach == REACH_YES)
-        code_each_callee(binary_code(outer->binary), outer->call_target, CALLEES_TAIL, note_jump,
+        code_each_callee(unwind_info_code(outer->info), outer->call_target, CALLEES_TAIL, note_jump,
                          &jumps);
     return call.reach == REACH_YES && !jumps ? call.site : NULL;
 }
@@ -145,7 +145,7 @@ static bool record_is_plausible(const struct reading *reading, struct site *call
         return true;
     /* A call by pointer or through a stub may have led to a function that does keep a record. */
     return evidence_leads_elsewhere(chain->evidence, caller) &&
-           (!rule_saved(site_rule(reading->last), binary_arch(reading->last->binary)->fp_slot) ||
+           (!rule_saved(site_rule(reading->last), unwind_info_arch(reading->last->info)->fp_slot) ||
             evidence_starts_thread(chain->evidence, caller, NULL));
 }
 
@@ -193,13 +193,13 @@ static bool ends_in_start(const struct reading *reading, struct site *last, stru
         reading->next >= chain->entries.count || !perf_word(chain->entries, reading->next);
     return ends_cleanly && !chain->at_limit &&
            (evidence_in_start(chain->evidence, last) ||
-            binary_is_entry(last->binary, site_instruction(last)));
+            unwind_info_is_entry(last->info, site_instruction(last)));
 }
 
 /* Of a frame that was not found to be the outermost. In other unreadable code it may still be. */
-static bool must_have_caller(struct binary *binary)
+static bool must_have_caller(struct unwind_info *info)
 {
-    return binary_arch(binary) || binary->object->kind == OBJECT_VDSO;
+    return unwind_info_arch(info) || info->object->kind == OBJECT_VDSO;
 }
 
 static void finish(const struct reading *reading)
@@ -220,7 +220,7 @@ static void finish(const struct reading *reading)
         trace_cut(trace, CAUSE_STACK_UNREADABLE);
     else if (dropped && record == RECORD_PRESENT && !entry_site(chain, reading->next))
         trace_cut(trace, CAUSE_UNMAPPED_ADDRESS);
-    else if (dropped || (last->site && must_have_caller(last->site->binary)))
+    else if (dropped || (last->site && must_have_caller(last->site->info)))
         trace_cut(trace, CAUSE_NO_FRAME_POINTER);
 }
 

@@ -1,7 +1,7 @@
 #include "analyzer/unwind/evidence.h"
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/rules/frame_record.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     REMEMBERED = 4096,
@@ -48,21 +48,22 @@ static bool recall(struct evidence *evidence, enum question question, const stru
     return false;
 }
 
-static enum reach target_reaches(struct binary *binary, uint64_t target, const struct site *callee)
+static enum reach target_reaches(struct unwind_info *info, uint64_t target,
+                                 const struct site *callee)
 {
-    return code_reaches(binary_code(binary), target,
-                        callee->binary == binary ? site_instruction(callee) : ADDRESS_ELSEWHERE);
+    return code_reaches(unwind_info_code(info), target,
+                        callee->info == info ? site_instruction(callee) : ADDRESS_ELSEWHERE);
 }
 
 enum reach evidence_reaches(struct evidence *evidence, struct site *caller, struct site *callee)
 {
     if (!site_is_return_address(caller))
         return REACH_NO;
-    if (caller->call != CALL_DIRECT || caller->is_planted || !callee)
+    if (caller->call != CALL_DIRECT || caller->is_synthetic || !callee)
         return REACH_MAYBE;
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_REACHES, caller, callee, &entry))
-        entry->reach = target_reaches(caller->binary, caller->call_target, callee);
+        entry->reach = target_reaches(caller->info, caller->call_target, callee);
     return entry->reach;
 }
 
@@ -73,15 +74,15 @@ bool evidence_leads_elsewhere(struct evidence *evidence, struct site *caller)
         return true;
     if (!recall(evidence, ASK_LEADS_ELSEWHERE, caller, NULL, &entry))
         entry->reach =
-            code_reaches(binary_code(caller->binary), caller->call_target, ADDRESS_ELSEWHERE);
+            code_reaches(unwind_info_code(caller->info), caller->call_target, ADDRESS_ELSEWHERE);
     return entry->reach != REACH_NO;
 }
 
 struct site *evidence_function_site(struct site *site)
 {
     struct range function = {.start = site_instruction(site)};
-    binary_function_at(site->binary, function.start, &function);
-    struct site *whole = site_at(site->binary, function.start, SITE_FUNCTION);
+    unwind_info_function_at(site->info, function.start, &function);
+    struct site *whole = site_at(site->info, function.start, SITE_FUNCTION);
     site_rule(whole);
     return whole;
 }
@@ -89,14 +90,14 @@ struct site *evidence_function_site(struct site *site)
 bool evidence_same_function(const struct site *a, const struct site *b)
 {
     struct range function;
-    return a && b && a->binary == b->binary &&
-           binary_function_at(a->binary, site_instruction(a), &function) &&
+    return a && b && a->info == b->info &&
+           unwind_info_function_at(a->info, site_instruction(a), &function) &&
            range_contains(function, site_instruction(b));
 }
 
 static bool may_have_record(void *context, const struct unwind_rule *rule)
 {
-    return frame_record_state(binary_arch(context), rule) != RECORD_ABSENT;
+    return frame_record_state(unwind_info_arch(context), rule) != RECORD_ABSENT;
 }
 
 bool evidence_target_keeps_record(struct evidence *evidence, struct site *caller)
@@ -104,7 +105,7 @@ bool evidence_target_keeps_record(struct evidence *evidence, struct site *caller
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_KEEPS_RECORD, caller, NULL, &entry))
         entry->reach =
-            binary_any_rule(caller->binary, caller->call_target, may_have_record, caller->binary);
+            unwind_info_any_rule(caller->info, caller->call_target, may_have_record, caller->info);
     return entry->reach;
 }
 
@@ -114,8 +115,9 @@ bool evidence_calls_with_record(struct evidence *evidence, struct site *site)
         return false;
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_CALLS_WITH_RECORD, site, NULL, &entry))
-        entry->reach = frame_record_is_made(
-            binary_arch(site->binary), binary_code_before(site->binary, site_instruction(site)));
+        entry->reach =
+            frame_record_is_made(unwind_info_arch(site->info),
+                                 unwind_info_code_before(site->info, site_instruction(site)));
     return entry->reach;
 }
 
@@ -124,7 +126,7 @@ static bool is_called(struct evidence *evidence, enum question question, struct 
 {
     struct evidence_entry *entry;
     if (!recall(evidence, question, site, NULL, &entry))
-        entry->reach = binary_function_is(site->binary, site_instruction(site), names);
+        entry->reach = unwind_info_function_is(site->info, site_instruction(site), names);
     return entry->reach;
 }
 
@@ -150,7 +152,7 @@ bool evidence_starts_thread(struct evidence *evidence, struct site *caller, stru
 }
 
 struct call_search {
-    struct binary *binary;
+    struct unwind_info *info;
     const struct site *callee;
     struct range function; /* The callee's, if it is in the same binary. */
     bool follows_jumps;
@@ -162,12 +164,13 @@ struct call_search {
 static void consider_call(void *sink, uint64_t target, uint64_t return_address)
 {
     struct call_search *search = sink;
-    if (search->callee->binary != search->binary) {
+    if (search->callee->info != search->info) {
         search->through_stub =
-            search->through_stub || code_is_stub(binary_code(search->binary), target);
+            search->through_stub || code_is_stub(unwind_info_code(search->info), target);
     } else if (range_contains(search->function, target) ||
-               (search->follows_jumps && code_plainly_reaches(binary_code(search->binary), target,
-                                                              site_instruction(search->callee)))) {
+               (search->follows_jumps &&
+                code_plainly_reaches(unwind_info_code(search->info), target,
+                                     site_instruction(search->callee)))) {
         search->calls++;
         search->return_address = return_address;
     }
@@ -176,15 +179,15 @@ static void consider_call(void *sink, uint64_t target, uint64_t return_address)
 static struct call_found find_call(struct site *caller, const struct site *callee,
                                    bool follows_jumps)
 {
-    struct binary *binary = caller->binary;
-    struct call_search search = {binary, callee, .follows_jumps = follows_jumps};
-    if (!binary_code(binary))
+    struct unwind_info *info = caller->info;
+    struct call_search search = {info, callee, .follows_jumps = follows_jumps};
+    if (!unwind_info_code(info))
         return (struct call_found){REACH_NO};
-    binary_function_at(callee->binary, site_instruction(callee), &search.function);
-    code_each_callee(binary_code(binary), site_instruction(caller), CALLEES_CALLED, consider_call,
-                     &search);
+    unwind_info_function_at(callee->info, site_instruction(callee), &search.function);
+    code_each_callee(unwind_info_code(info), site_instruction(caller), CALLEES_CALLED,
+                     consider_call, &search);
     if (search.calls == 1)
-        return (struct call_found){REACH_YES, site_at(binary, search.return_address, SITE_RETURN)};
+        return (struct call_found){REACH_YES, site_at(info, search.return_address, SITE_RETURN)};
     if (!search.calls && !search.through_stub)
         return (struct call_found){REACH_NO};
     return (struct call_found){search.calls ? REACH_YES : REACH_MAYBE,
@@ -221,8 +224,8 @@ static bool returns_soon(struct evidence *evidence, struct site *site)
 {
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_RETURNS_SOON, site, NULL, &entry))
-        entry->reach = binary_code(site->binary) &&
-                       code_returns_soon(binary_code(site->binary), site->address);
+        entry->reach = unwind_info_code(site->info) &&
+                       code_returns_soon(unwind_info_code(site->info), site->address);
     return entry->reach;
 }
 
@@ -252,9 +255,9 @@ static void descend(void *sink, uint64_t target, uint64_t return_address)
 
 static bool search_callees(struct site *caller, const struct site *callee)
 {
-    struct descent descent = {binary_code(caller->binary), {0}, {site_instruction(caller)}, 1};
-    if (!descent.code || callee->binary != caller->binary ||
-        !binary_function_at(callee->binary, site_instruction(callee), &descent.goal))
+    struct descent descent = {unwind_info_code(caller->info), {0}, {site_instruction(caller)}, 1};
+    if (!descent.code || callee->info != caller->info ||
+        !unwind_info_function_at(callee->info, site_instruction(callee), &descent.goal))
         return false;
     size_t next = 0;
     for (unsigned level = 0; level < DESCENT_LEVELS; level++) {
@@ -280,15 +283,15 @@ bool evidence_leads_to(struct evidence *evidence, struct site *caller, struct si
 bool evidence_may_have_returned(struct evidence *evidence, struct site *site)
 {
     return returns_soon(evidence, site) &&
-           code_is_called(binary_code(site->binary), evidence_function_site(site)->address);
+           code_is_called(unwind_info_code(site->info), evidence_function_site(site)->address);
 }
 
 bool evidence_may_lie_between(struct evidence *evidence, struct site *caller, struct site *callee)
 {
     if (!site_is_return_address(caller) || caller->call != CALL_DIRECT ||
-        caller->binary != callee->binary)
+        caller->info != callee->info)
         return false;
-    struct site *called = site_at(caller->binary, caller->call_target, SITE_FUNCTION);
+    struct site *called = site_at(caller->info, caller->call_target, SITE_FUNCTION);
     site_rule(called);
     site_rule(callee);
     return called->function != callee->function &&

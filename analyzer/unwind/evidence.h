@@ -15,7 +15,7 @@ void evidence_free(struct evidence *evidence);
  * known stub, or lies in executable memory that cannot be read. Accepts NULL. */
 static inline bool site_is_return_address(struct site *site)
 {
-    return site && site_rule(site) && (site->call != CALL_NONE || site->is_planted);
+    return site && site_rule(site) && (site->call != CALL_NONE || site->is_synthetic);
 }
 
 /* Whether the call that returns to `caller` can be running `callee` directly. */

@@ -1,6 +1,6 @@
 #include "analyzer/unwind/lbr.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     MAX_CALL_LENGTH = 15,
@@ -11,7 +11,7 @@ enum {
 static bool same_call(const struct trace_frame *recorded, const struct trace_frame *found)
 {
     return !found->gap && !recorded->gap && found->site && recorded->site &&
-           recorded->site->binary == found->site->binary &&
+           recorded->site->info == found->site->info &&
            found->site->address - recorded->site->address - 1 < MAX_CALL_LENGTH;
 }
 
@@ -29,7 +29,7 @@ static struct site *target_of(const struct reading *reading, size_t index)
 /* Whether a call of `target` can be running `callee` directly. */
 static enum reach target_reaches(struct site *target, struct site *callee)
 {
-    struct code *code = target && callee ? binary_code(target->binary) : NULL;
+    struct code *code = target && callee ? unwind_info_code(target->info) : NULL;
     if (!code)
         return REACH_MAYBE;
     site_rule(target);
@@ -37,17 +37,17 @@ static enum reach target_reaches(struct site *target, struct site *callee)
     if (target->function == callee->function)
         return REACH_YES;
     return code_reaches(code, target->address,
-                        target->binary == callee->binary ? callee->address : ADDRESS_ELSEWHERE);
+                        target->info == callee->info ? callee->address : ADDRESS_ELSEWHERE);
 }
 
 /* A library's function that goes on in the program's code is most likely longjmp or a throw. */
 static bool leaves_program(struct site *target, struct site *callee)
 {
-    if (!target || !callee || !binary_code(target->binary) || !binary_code(callee->binary))
+    if (!target || !callee || !unwind_info_code(target->info) || !unwind_info_code(callee->info))
         return false;
-    return object_image(callee->binary->object)->has_interpreter &&
-           (target->binary == callee->binary) ==
-               code_is_stub(binary_code(target->binary), target->address);
+    return object_image(callee->info->object)->has_interpreter &&
+           (target->info == callee->info) ==
+               code_is_stub(unwind_info_code(target->info), target->address);
 }
 
 /* The processor knows of returns alone. It still lists the calls that longjmp or an exception
@@ -87,7 +87,7 @@ static void read_calls(const struct reading *reading, struct trace *calls)
         calls->outcome.end = END_OUTERMOST;
     else if (taken < count)
         trace_cut(calls, CAUSE_UNMAPPED_ADDRESS);
-    else if (may_be_full || (last && binary_arch(last->binary)))
+    else if (may_be_full || (last && unwind_info_arch(last->info)))
         trace_cut(calls, CAUSE_CHAIN_DEPTH_LIMIT);
 }
 

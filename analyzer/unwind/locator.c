@@ -1,6 +1,6 @@
 #include "analyzer/unwind/locator.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 
 void locator_use(struct locator *locator, const struct address_space *space, uint64_t time)
 {
@@ -19,13 +19,13 @@ static const struct located_mapping *locate(struct locator *locator, uint64_t ad
     const struct mapping *mapping = address_space_find(locator->space, address);
     if (!mapping)
         return NULL;
-    struct object *object = mapping->binary->object;
+    struct object *object = mapping->info->object;
     struct located_mapping *located = &locator->recent[locator->next++ % LOCATOR_MAPPINGS];
     *located = (struct located_mapping){
         .range = mapping->range,
-        .binary = mapping->binary,
+        .info = mapping->info,
         .bias = object_bias(object, mapping->start, mapping->length, mapping->offset),
-        .sites = object->needs_time ? NULL : &mapping->binary->sites,
+        .sites = object->needs_time ? NULL : &mapping->info->sites,
     };
     return located;
 }
@@ -37,9 +37,9 @@ struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum
         return NULL;
     if (LIKELY(mapping->sites)) {
         locator->last = *mapping;
-        return site_at(mapping->binary, address - mapping->bias, role);
+        return site_at(mapping->info, address - mapping->bias, role);
     }
     bool after = role == SITE_RETURN;
-    address = object_address_at(mapping->binary->object, address - after, locator->time) + after;
-    return site_at(mapping->binary, address, role);
+    address = object_address_at(mapping->info->object, address - after, locator->time) + after;
+    return site_at(mapping->info, address, role);
 }

@@ -11,7 +11,7 @@ enum {
 
 struct located_mapping {
     struct range range;
-    struct binary *binary;
+    struct unwind_info *info;
     struct site_table *sites; /* NULL if addresses there are reused over time. */
     uint64_t bias;
 };

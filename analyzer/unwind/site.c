@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/dump/plain.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     FIRST_SLOTS = 64,
@@ -37,10 +37,10 @@ static struct site_slots *grow(struct site_table *table, struct site_slots *old)
     return slots;
 }
 
-static __attribute__((noinline)) struct site *insert(struct binary *binary, uint64_t address,
+static __attribute__((noinline)) struct site *insert(struct unwind_info *info, uint64_t address,
                                                      enum site_role role)
 {
-    struct site_table *table = &binary->sites;
+    struct site_table *table = &info->sites;
     SCOPED_LOCK(&table->lock);
     struct site_slots *slots = atomic_load_explicit(&table->slots, memory_order_relaxed);
     if (!slots || table->count > slots->mask / 2)
@@ -51,16 +51,16 @@ static __attribute__((noinline)) struct site *insert(struct binary *binary, uint
         return site;
     site = ARENA_NEW(&table->arena, struct site);
     site->address = address;
-    site->binary = binary;
+    site->info = info;
     site->role = role;
     table->count++;
     atomic_store_explicit(&slots->sites[slot], site, memory_order_release);
     return site;
 }
 
-struct site *site_at(struct binary *binary, uint64_t address, enum site_role role)
+struct site *site_at(struct unwind_info *info, uint64_t address, enum site_role role)
 {
-    return site_table_find(&binary->sites, address, role) ?: insert(binary, address, role);
+    return site_table_find(&info->sites, address, role) ?: insert(info, address, role);
 }
 
 struct rule_key {
@@ -88,18 +88,18 @@ static const struct unwind_rule *intern_rule(struct site_table *table,
 
 /* Runtimes start a coroutine with a function's address as the return address. Go adds one
  * instruction, so that tools which subtract one still find that function. */
-static bool starts_function(struct binary *binary, uint64_t address)
+static bool starts_function(struct unwind_info *info, uint64_t address)
 {
     struct range function;
-    return binary_function_at(binary, address, &function) &&
+    return unwind_info_function_at(info, address, &function) &&
            address - function.start <= STUB_PADDING;
 }
 
 const struct unwind_rule *site_resolve(struct site *site)
 {
-    struct binary *binary = site->binary;
+    struct unwind_info *info = site->info;
     bool in_call = site->role == SITE_RETURN;
-    struct code *code = binary_code(binary);
+    struct code *code = unwind_info_code(info);
     struct call call = {CALL_UNREADABLE};
     if (in_call && code)
         call = code_call_before(code, site->address);
@@ -110,32 +110,32 @@ const struct unwind_rule *site_resolve(struct site *site)
     struct unwind_rule rule;
     struct range function = {0};
     if (site->role == SITE_FUNCTION ||
-        !binary_rule_at(binary, site->address, in_call, &rule, &function))
+        !unwind_info_rule_at(info, site->address, in_call, &rule, &function))
         memset(&rule, 0, offsetof(struct unwind_rule, saved));
-    bool is_planted = in_call && rule.flags & RULE_SIGNAL;
-    if (in_call && !is_planted && call.kind == CALL_NONE &&
-        starts_function(binary, site->address)) {
-        is_planted = true;
+    bool is_synthetic = in_call && rule.flags & RULE_SIGNAL;
+    if (in_call && !is_synthetic && call.kind == CALL_NONE &&
+        starts_function(info, site->address)) {
+        is_synthetic = true;
         memset(&rule, 0, offsetof(struct unwind_rule, saved));
     }
-    uint64_t inside = site->address - (in_call && !is_planted);
-    if (!range_contains(function, inside) && !binary_function_at(binary, inside, &function))
+    uint64_t inside = site->address - (in_call && !is_synthetic);
+    if (!range_contains(function, inside) && !unwind_info_function_at(info, inside, &function))
         function = (struct range){site->address};
     if (code)
-        rule_note_if_plain(binary_arch(binary), &rule);
+        rule_note_if_plain(unwind_info_arch(info), &rule);
     uint64_t hash = hash_bytes(&rule, rule_size(&rule));
 
-    SCOPED_LOCK(&binary->sites.lock);
+    SCOPED_LOCK(&info->sites.lock);
     const struct unwind_rule *held = atomic_load_explicit(&site->rule, memory_order_relaxed);
     if (held)
         return held;
-    site->function = hash_combine(binary->object->index, function.start);
+    site->function = hash_combine(info->object->index, function.start);
     site->function_offset =
         function.end ? min_u64(inside - function.start, NO_FUNCTION) : NO_FUNCTION;
     site->call = call.kind;
     site->call_target = call.target;
-    site->is_planted = is_planted;
-    held = intern_rule(&binary->sites, &rule, hash);
+    site->is_synthetic = is_synthetic;
+    held = intern_rule(&info->sites, &rule, hash);
     atomic_store_explicit(&site->rule, held, memory_order_release);
     return held;
 }

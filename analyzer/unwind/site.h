@@ -28,9 +28,10 @@ struct site {
     uint32_t function;             /* A hash of the object and of the function's start. */
     uint32_t function_offset : 27; /* Of site_instruction(), or NO_FUNCTION. */
     uint32_t call : 4;             /* enum call_kind */
-    uint32_t is_planted : 1; /* No call returns here: a signal trampoline, or a coroutine's stub. */
+    uint32_t
+        is_synthetic : 1; /* No call returns here: a signal trampoline, or a coroutine's stub. */
     uint64_t call_target;
-    struct binary *binary;
+    struct unwind_info *info;
 };
 
 /* Open addressing, at most half full. Readers take no lock, so a table that was outgrown stays in
@@ -73,7 +74,7 @@ static inline struct site *site_table_find(struct site_table *table, uint64_t ad
     return LIKELY(slots) ? site_probe(slots, address, role, &slot) : NULL;
 }
 
-struct site *site_at(struct binary *binary, uint64_t address, enum site_role role);
+struct site *site_at(struct unwind_info *info, uint64_t address, enum site_role role);
 
 const struct unwind_rule *site_resolve(struct site *site);
 
@@ -87,7 +88,7 @@ static inline const struct unwind_rule *site_rule(struct site *site)
 /* Whether a runtime put this address under a thread or a coroutine, as if it were the caller. */
 static inline bool site_is_entry_stub(struct site *site)
 {
-    return site_rule(site)->method == METHOD_NONE && site->is_planted;
+    return site_rule(site)->method == METHOD_NONE && site->is_synthetic;
 }
 
 static inline bool site_is_resolved(const struct site *site)
@@ -100,5 +101,5 @@ static inline bool site_is_resolved(const struct site *site)
 static inline uint64_t site_instruction(const struct site *site)
 {
     return site->address -
-           (site->role == SITE_RETURN && !(site_is_resolved(site) && site->is_planted));
+           (site->role == SITE_RETURN && !(site_is_resolved(site) && site->is_synthetic));
 }

@@ -7,7 +7,7 @@
 enum {
     /* Frames in a trace. The largest dump that perf takes holds 16,382 on a 32-bit machine. */
     TRACE_LIMIT = 32768,
-    CONTENT_LANES = 6,
+    HASH_LANES = 6,
     LANE_BITS = 9,
 };
 
@@ -18,7 +18,7 @@ struct trace_frame {
     uint64_t sp;
     /* A hash of each register that calls preserve, in a lane of its own where there are enough.
      * With site and sp it tells one call from another that happens to lie in the same place. */
-    uint64_t contents : CONTENT_LANES *LANE_BITS;
+    uint64_t saved_hash : HASH_LANES *LANE_BITS;
     uint64_t method : 5; /* enum frame_method */
     uint64_t gap : 5;    /* enum cause: if set, this is no frame but [skipped]. */
 };
@@ -31,12 +31,12 @@ enum trace_end {
 
 /* How a trace ends, and what is known of it as a whole. */
 struct trace_outcome {
-    uint8_t end;   /* enum trace_end */
-    uint8_t cause; /* enum cause */
-    bool derailed; /* A step gave an address that cannot be the caller. */
-    bool at_zero;  /* It ended at a return address of zero. */
-    bool skid;     /* The sampled address is older than the stack. */
-    bool stitched; /* Its outer frames are from other samples. */
+    uint8_t end;     /* enum trace_end */
+    uint8_t cause;   /* enum cause */
+    bool bad_caller; /* A step gave an address that cannot be the caller. */
+    bool at_zero;    /* It ended at a return address of zero. */
+    bool skid;       /* The sampled address is older than the stack. */
+    bool stitched;   /* Its outer frames are from other samples. */
     /* When the dump ran out: the stack pointer of the missing caller, or 0 if it is not known. */
     uint64_t caller_sp;
 };
@@ -57,9 +57,9 @@ struct trace_view {
 static inline uint64_t unmapped_address(const struct trace_frame *frame)
 {
     enum {
-        LOST_BITS = 64 - CONTENT_LANES * LANE_BITS
+        LOST_BITS = 64 - HASH_LANES * LANE_BITS
     };
-    return (int64_t)((uint64_t)frame->contents << LOST_BITS) >> LOST_BITS;
+    return (int64_t)((uint64_t)frame->saved_hash << LOST_BITS) >> LOST_BITS;
 }
 
 struct sample_facts;
@@ -78,10 +78,10 @@ static inline void trace_clear(struct trace *trace)
 
 /* Writes it in place: a frame that is put together elsewhere and copied stalls the processor. */
 static inline void trace_add_at(struct trace *trace, struct site *site, uint64_t sp,
-                                uint64_t contents, enum frame_method method)
+                                uint64_t saved_hash, enum frame_method method)
 {
     VECTOR_RESERVE(&trace->frames, trace->frames.count + 1);
-    trace->frames.items[trace->frames.count++] = (struct trace_frame){site, sp, contents, method};
+    trace->frames.items[trace->frames.count++] = (struct trace_frame){site, sp, saved_hash, method};
 }
 
 static inline void trace_add(struct trace *trace, struct site *site, enum frame_method method)

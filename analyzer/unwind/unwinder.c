@@ -1,12 +1,12 @@
 #include "analyzer/unwind/unwinder.h"
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/chain.h"
 #include "analyzer/unwind/dump/leaf.h"
 #include "analyzer/unwind/dump/second_opinion.h"
 #include "analyzer/unwind/dump/skid.h"
 #include "analyzer/unwind/lbr.h"
 #include "analyzer/unwind/sample_parts.h"
+#include "analyzer/unwind/unwind_info.h"
 
 /* One sample, taken apart. */
 struct job {
@@ -41,8 +41,8 @@ static const struct arch *arch_of_program(const struct address_space *space)
     };
     const struct mapping *mapping = address_space_from(space, 0);
     for (unsigned i = 0; mapping && i < TRIED; i++) {
-        if (binary_arch(mapping->binary))
-            return binary_arch(mapping->binary);
+        if (unwind_info_arch(mapping->info))
+            return unwind_info_arch(mapping->info);
         mapping = address_space_from(space, mapping->range.end);
     }
     return NULL;
@@ -64,7 +64,7 @@ static const struct arch *user_arch(const struct job *job)
 static struct site *kernel_site(const struct job *job, uint64_t address, enum site_role role)
 {
     return locator_site(&job->unwinder->kernel, address, role)
-               ?: site_at(job->surroundings->kernel_binary, address, role);
+               ?: site_at(job->surroundings->kernel_info, address, role);
 }
 
 /* How many entries come before the first that is no kernel address. Arm's unwinder gives such in a
@@ -128,7 +128,7 @@ static void unwind_dump(const struct job *job, struct trace *trace)
 {
     struct unwinder *unwinder = job->unwinder;
     const struct perf_sample *sample = &job->sample;
-    struct walk walk = {
+    struct dump_walk walk = {
         .locator = &unwinder->user,
         .evidence = &unwinder->evidence,
         .dump = {job->arch, job->event->big_endian, job->registers.values[job->arch->sp_slot],
@@ -229,8 +229,8 @@ static void keep_in_trampoline(struct trace_frame *frame)
     struct site *site = frame->site;
     struct range function;
     if (UNLIKELY(site_rule(site)->flags & RULE_SIGNAL) &&
-        !binary_function_at(site->binary, site->address, &function))
-        frame->site = site_at(site->binary, site->address - 1, SITE_EXACT);
+        !unwind_info_function_at(site->info, site->address, &function))
+        frame->site = site_at(site->info, site->address - 1, SITE_EXACT);
 }
 
 /* Whether the user's address, which is in no mapping, stands for no code at all. Then this ends the
@@ -263,7 +263,7 @@ static void unwind_from_kernel(struct job *job, struct trace *trace)
             job->chain.user.count ? perf_word(job->chain.user, 0) : job->registers.values[SLOT_PC];
         if (end_without_program(job, address, trace))
             return;
-        entry->contents = address;
+        entry->saved_hash = address;
     } else if (job->arch) {
         keep_in_trampoline(entry);
     }
@@ -317,6 +317,6 @@ const struct trace *unwinder_run(struct unwinder *unwinder, struct sample *sampl
     else
         trace_add(trace, NULL, METHOD_SAMPLED); /* A guest's or a hypervisor's address. */
     if (UNLIKELY(!trace->frames.items[0].site))
-        trace->frames.items[0].contents = job.sample.ip;
+        trace->frames.items[0].saved_hash = job.sample.ip;
     return trace;
 }

@@ -37,7 +37,7 @@ enum verdict compare_rules(const struct arch *arch, const struct unwind_rule *tr
         struct value_rule place = place_of(truth, slot);
         bool is_popped = place.kind == VALUE_AT_CFA && truth->cfa.base == arch->sp_slot &&
                          place.offset < -truth->cfa.offset;
-        if (arch->preserved >> slot & 1 && slot != arch->sp_slot && !is_float &&
+        if (arch->callee_saved >> slot & 1 && slot != arch->sp_slot && !is_float &&
             places_conflict(place, place_of(rule, slot), in_call && !is_popped))
             return WRONG;
     }

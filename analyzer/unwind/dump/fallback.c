@@ -1,8 +1,8 @@
 #include "analyzer/unwind/dump/fallback.h"
 
 #include "analyzer/code/signal.h"
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/rules/frame_record.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     SIGNAL_FRAME_LIMIT = 16384, /* With the largest vector registers. */
@@ -19,7 +19,8 @@ static enum frame_method method_unless_unverified(const struct site *caller,
 }
 
 /* A function that has not made a call yet still has its caller in the link register. */
-static bool step_by_link_register(const struct walk *walk, struct position *at, struct trace *trace)
+static bool step_by_link_register(const struct dump_walk *walk, struct position *at,
+                                  struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
     if (!at->site || !register_is_known(&at->registers, arch->link_slot))
@@ -29,7 +30,7 @@ static bool step_by_link_register(const struct walk *walk, struct position *at, 
     enum reach reach = evidence_reaches(walk->evidence, caller, at->site);
     /* After a call, the register points into the function itself. */
     if (reach == REACH_NO || evidence_same_function(caller, at->site) ||
-        (reach == REACH_MAYBE && caller->binary == at->site->binary))
+        (reach == REACH_MAYBE && caller->info == at->site->info))
         return false;
     at->site = caller;
     at->registers.known &= arch->fp_slot < SLOT_COUNT ? 1ULL << arch->fp_slot : 0;
@@ -38,7 +39,7 @@ static bool step_by_link_register(const struct walk *walk, struct position *at, 
     return true;
 }
 
-static enum step_result step_by_frame_record(const struct walk *walk, struct position *at,
+static enum step_result step_by_frame_record(const struct dump_walk *walk, struct position *at,
                                              struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
@@ -59,7 +60,7 @@ static enum step_result step_by_frame_record(const struct walk *walk, struct pos
     if (!same_as_link && step_by_link_register(walk, at, trace))
         return STEPPED;
     /* Generated code keeps a frame pointer, so there one that leads out of the dump is real. */
-    bool generated = at->site && at->site->binary->object->kind == OBJECT_JIT;
+    bool generated = at->site && at->site->info->object->kind == OBJECT_JIT;
     if (status == STEP_ABOVE_DUMP && generated) {
         trace->outcome.caller_sp = register_is_known(&registers, arch->sp_slot) ? cfa : 0;
         return OUT_OF_DUMP;
@@ -68,7 +69,7 @@ static enum step_result step_by_frame_record(const struct walk *walk, struct pos
         return NO_RULE;
 
     /* The record may be that of a frame further out. Only readable code can show otherwise. */
-    bool readable = at->site && binary_code(at->site->binary);
+    bool readable = at->site && unwind_info_code(at->site->info);
     enum reach reach = evidence_reaches(walk->evidence, caller, at->site);
     if (reach == REACH_NO ||
         (reach == REACH_MAYBE && readable && !evidence_calls_with_record(walk->evidence, at->site)))
@@ -80,11 +81,12 @@ static enum step_result step_by_frame_record(const struct walk *walk, struct pos
 }
 
 /* A handler returns into code that the kernel supplies, of which there may be no copy. */
-static bool step_by_signal_frame(const struct walk *walk, struct position *at, struct trace *trace)
+static bool step_by_signal_frame(const struct dump_walk *walk, struct position *at,
+                                 struct trace *trace)
 {
     if (!at->site || at->site->role != SITE_RETURN || at->site->call != CALL_UNREADABLE)
         return false;
-    enum object_kind kind = at->site->binary->object->kind;
+    enum object_kind kind = at->site->info->object->kind;
     if (kind != OBJECT_VDSO && kind != OBJECT_SPECIAL)
         return false;
     const struct arch *arch = walk->dump.arch;
@@ -113,12 +115,13 @@ static bool step_by_signal_frame(const struct walk *walk, struct position *at, s
 
 /* An i386 program makes its system calls through the vDSO, of which a 64-bit perf keeps no copy.
  * That function has always pushed ecx, edx and ebp, and is always called by pointer. */
-static bool step_by_system_call(const struct walk *walk, struct position *at, struct trace *trace)
+static bool step_by_system_call(const struct dump_walk *walk, struct position *at,
+                                struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
     uint64_t pushed, cfa;
     if (arch->isa != ISA_I386 || !at->site || at->site->role != SITE_EXACT ||
-        at->site->binary->object->kind != OBJECT_VDSO ||
+        at->site->info->object->kind != OBJECT_VDSO ||
         stack_load(&walk->dump, at->floor + 4, 4, &pushed) != STEP_OK ||
         pushed != at->registers.values[I386_EDX])
         return false;
@@ -139,7 +142,7 @@ static bool step_by_system_call(const struct walk *walk, struct position *at, st
     return true;
 }
 
-enum step_result step_without_rule(const struct walk *walk, struct position *at,
+enum step_result step_without_rule(const struct dump_walk *walk, struct position *at,
                                    struct trace *trace)
 {
     if (step_by_signal_frame(walk, at, trace) || step_by_system_call(walk, at, trace))
@@ -148,7 +151,8 @@ enum step_result step_without_rule(const struct walk *walk, struct position *at,
 }
 
 /* A prologue saves the caller's stack pointer at a fixed distance from where it points. */
-static bool is_s390x_save_area(const struct walk *walk, const struct position *at, uint64_t address)
+static bool is_s390x_save_area(const struct dump_walk *walk, const struct position *at,
+                               uint64_t address)
 {
     uint64_t link, saved;
     return stack_load(&walk->dump, address + S390X_SAVED_LINK + 8, 8, &saved) == STEP_OK &&
@@ -158,7 +162,7 @@ static bool is_s390x_save_area(const struct walk *walk, const struct position *a
                             at->site) != REACH_NO;
 }
 
-static bool could_be_s390x_frame(const struct walk *walk, const struct position *at,
+static bool could_be_s390x_frame(const struct dump_walk *walk, const struct position *at,
                                  uint64_t caller_sp)
 {
     uint64_t word;
@@ -168,7 +172,7 @@ static bool could_be_s390x_frame(const struct walk *walk, const struct position 
            is_s390x_save_area(walk, at, caller_sp);
 }
 
-void recover_s390x_frame(const struct walk *walk, const struct unwind_rule *rule,
+void recover_s390x_frame(const struct dump_walk *walk, const struct unwind_rule *rule,
                          struct position *at)
 {
     const struct arch *arch = walk->dump.arch;

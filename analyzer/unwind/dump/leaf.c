@@ -1,6 +1,6 @@
 #include "analyzer/unwind/dump/leaf.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 
 /* How far the skid is taken to reach: in calls and returns, and in bytes of code. */
 enum {
@@ -21,9 +21,9 @@ static size_t near_frames(const struct trace *found)
 /* The return site of the last call that comes shortly before a site, or NULL. */
 static struct site *last_call(struct site *site)
 {
-    struct code *code = binary_code(site->binary);
+    struct code *code = unwind_info_code(site->info);
     uint64_t last = code ? code_last_call(code, site_instruction(site)) : 0;
-    return last && site->address - last < NEAR_BYTES ? site_at(site->binary, last, SITE_RETURN)
+    return last && site->address - last < NEAR_BYTES ? site_at(site->info, last, SITE_RETURN)
                                                      : NULL;
 }
 
@@ -31,7 +31,7 @@ static struct site *last_call(struct site *site)
 static bool was_just_entered(struct site *site)
 {
     struct range function;
-    if (!site || !binary_function_at(site->binary, site_instruction(site), &function))
+    if (!site || !unwind_info_function_at(site->info, site_instruction(site), &function))
         return true;
     return site->address - function.start < NEAR_BYTES && !last_call(site);
 }
@@ -82,7 +82,7 @@ static struct site *find_library_call(struct evidence *evidence, struct site *le
         struct site *returned_to = last_call(site);
         if (call.reach == REACH_MAYBE && site_is_return_address(returned_to) &&
             returned_to->call == CALL_DIRECT &&
-            code_is_stub(binary_code(site->binary), returned_to->call_target))
+            code_is_stub(unwind_info_code(site->info), returned_to->call_target))
             return returned_to;
         if (*index || !was_just_entered(site))
             break;
@@ -94,9 +94,9 @@ static struct site *find_library_call(struct evidence *evidence, struct site *le
 static bool is_near_in_unknown_code(const struct site *leaf, const struct site *site)
 {
     struct range function;
-    return leaf && leaf->binary == site->binary && site->role == SITE_EXACT &&
+    return leaf && leaf->info == site->info && site->role == SITE_EXACT &&
            site->address - leaf->address + NEAR_BYTES <= 2ULL * NEAR_BYTES &&
-           !binary_function_at(leaf->binary, leaf->address, &function);
+           !unwind_info_function_at(leaf->info, leaf->address, &function);
 }
 
 /* Two parts of one function, or a function and one that it has jumped to, have the same frame. */
@@ -104,7 +104,7 @@ static bool share_frame(struct evidence *evidence, struct site *leaf, struct sit
 {
     if (evidence_same_function(leaf, site) || is_near_in_unknown_code(leaf, site))
         return true;
-    struct code *code = leaf && leaf->binary == site->binary ? binary_code(leaf->binary) : NULL;
+    struct code *code = leaf && leaf->info == site->info ? unwind_info_code(leaf->info) : NULL;
     return code && evidence_calls_directly(evidence, site, leaf).reach == REACH_NO &&
            (code_reaches(code, evidence_function_site(leaf)->address, site_instruction(site)) ==
                 REACH_YES ||

@@ -12,7 +12,7 @@ void rule_note_if_plain(const struct arch *arch, struct unwind_rule *rule)
     const struct value_rule *link = rule_saved(rule, rule->return_slot);
     if (rule->method != METHOD_CFI || rule->flags & (RULE_SIGNAL | RULE_OUTERMOST) || !link ||
         rule->cfa.kind != VALUE_REGISTER || rule->cfa.base >= SLOT_COUNT || rule->cfa_addend ||
-        arch->preserved >> rule->return_slot & 1)
+        arch->callee_saved >> rule->return_slot & 1)
         return;
     /* See recover_s390x_frame(). */
     if (arch->isa == ISA_S390X && rule->cfa.base != arch->sp_slot)
@@ -20,7 +20,7 @@ void rule_note_if_plain(const struct arch *arch, struct unwind_rule *rule)
     int32_t lowest = link->offset, highest = link->offset;
     for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->count; saved++) {
         if (saved->kind != VALUE_AT_CFA || saved->size ||
-            (saved != link && !(contents_slots(arch) >> saved->slot & 1)))
+            (saved != link && !(hashed_slots(arch) >> saved->slot & 1)))
             return;
         lowest = saved->offset < lowest ? saved->offset : lowest;
         highest = saved->offset > highest ? saved->offset : highest;
@@ -33,7 +33,7 @@ void rule_note_if_plain(const struct arch *arch, struct unwind_rule *rule)
     for (unsigned i = 1; i < rule->count; i++) {
         uint64_t below = (1ULL << rule->saved[i].slot) - 1;
         rule->saved[i].base =
-            __builtin_popcountll(contents_slots(arch) & below) % CONTENT_LANES * LANE_BITS;
+            __builtin_popcountll(hashed_slots(arch) & below) % HASH_LANES * LANE_BITS;
     }
     rule->flags |= RULE_PLAIN;
     rule->lowest_offset = (int16_t)lowest;
@@ -51,14 +51,14 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct positi
     const uint64_t code_mask = arch->code_mask, above_sp = arch->cfa_above_sp;
     uint64_t *values = at->registers.values, *sp = &values[arch->sp_slot];
     uint64_t known = at->registers.known, floor = at->floor;
-    uint64_t contents = VECTOR_LAST(&trace->frames).contents;
-    const uint64_t kept = arch->preserved | 1ULL << SLOT_PC, sp_bit = 1ULL << arch->sp_slot;
+    uint64_t saved_hash = VECTOR_LAST(&trace->frames).saved_hash;
+    const uint64_t kept = arch->callee_saved | 1ULL << SLOT_PC, sp_bit = 1ULL << arch->sp_slot;
     struct site *site = at->site;
     struct trace_frame *next = trace->frames.items + trace->frames.count;
     const struct trace_frame *end =
         trace->frames.items + min_u64(trace->frames.capacity, TRACE_LIMIT);
 
-    for (uint64_t lost = contents_slots(arch) & ~known; lost; lost &= lost - 1)
+    for (uint64_t lost = hashed_slots(arch) & ~known; lost; lost &= lost - 1)
         values[__builtin_ctzll(lost)] = 0;
     while (next < end) {
         const struct unwind_rule *rule = site_rule(site);
@@ -84,7 +84,7 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct positi
              saved < last; saved++) {
             struct value_rule entry = *saved;
             uint64_t value = LOAD(entry);
-            contents ^= (register_hash(value) ^ register_hash(values[entry.slot])) << entry.base;
+            saved_hash ^= (register_hash(value) ^ register_hash(values[entry.slot])) << entry.base;
             values[entry.slot] = value;
             known |= 1ULL << entry.slot;
         }
@@ -93,7 +93,7 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct positi
         values[SLOT_PC] = address;
         floor = *sp = cfa - above_sp;
         site = caller;
-        *next++ = (struct trace_frame){site, floor, contents, METHOD_CFI};
+        *next++ = (struct trace_frame){site, floor, saved_hash, METHOD_CFI};
     }
     trace->frames.count = next - trace->frames.items;
     at->registers.known = known;

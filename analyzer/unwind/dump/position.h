@@ -17,18 +17,18 @@ static inline uint64_t register_hash(uint64_t value)
 }
 
 /* The slots that make up a frame's contents. */
-static inline uint64_t contents_slots(const struct arch *arch)
+static inline uint64_t hashed_slots(const struct arch *arch)
 {
-    return arch->preserved & ~(1ULL << arch->sp_slot);
+    return arch->callee_saved & ~(1ULL << arch->sp_slot);
 }
 
-static inline uint64_t contents_of(const struct arch *arch, const struct registers *registers)
+static inline uint64_t saved_hash_of(const struct arch *arch, const struct registers *registers)
 {
-    uint64_t contents = 0;
+    uint64_t saved_hash = 0;
     unsigned rank = 0;
-    for (uint64_t slots = contents_slots(arch); slots; slots &= slots - 1, rank++)
+    for (uint64_t slots = hashed_slots(arch); slots; slots &= slots - 1, rank++)
         if (registers->known & slots & -slots)
-            contents ^= register_hash(registers->values[__builtin_ctzll(slots)])
-                        << rank % CONTENT_LANES * LANE_BITS;
-    return contents;
+            saved_hash ^= register_hash(registers->values[__builtin_ctzll(slots)])
+                          << rank % HASH_LANES * LANE_BITS;
+    return saved_hash;
 }

@@ -1,8 +1,8 @@
 #include "analyzer/unwind/dump/second_opinion.h"
 
-#include "analyzer/unwind/binary.h"
+#include "analyzer/unwind/unwind_info.h"
 
-static bool first_step_holds(const struct walk *walk, const struct trace *trace)
+static bool first_step_holds(const struct dump_walk *walk, const struct trace *trace)
 {
     const struct trace_frame *frames = trace->frames.items;
     return trace->frames.count < 2 || frames[1].gap || frames[1].site->role != SITE_RETURN ||
@@ -10,7 +10,7 @@ static bool first_step_holds(const struct walk *walk, const struct trace *trace)
 }
 
 /* With the return address in a register, a wrong row can pass over a frame and still end well. */
-static bool is_in_doubt(const struct walk *walk, const struct trace *trace)
+static bool is_in_doubt(const struct dump_walk *walk, const struct trace *trace)
 {
     const struct trace_outcome *outcome = &trace->outcome;
     if (outcome->at_zero ||
@@ -19,7 +19,7 @@ static bool is_in_doubt(const struct walk *walk, const struct trace *trace)
     return walk->dump.arch->link_slot != NO_SLOT && !first_step_holds(walk, trace);
 }
 
-void walk_with_second_opinion(const struct walk *walk, struct site *first,
+void walk_with_second_opinion(const struct dump_walk *walk, struct site *first,
                               const struct registers *registers, struct trace *spare,
                               struct trace *trace)
 {
@@ -29,8 +29,8 @@ void walk_with_second_opinion(const struct walk *walk, struct site *first,
         return;
     struct unwind_rule rule;
     bool holds = first_step_holds(walk, trace);
-    if (code_analyze(binary_code(first->binary), first->address, false, &rule)) {
-        struct walk second = *walk;
+    if (code_analyze(unwind_info_code(first->info), first->address, false, &rule)) {
+        struct dump_walk second = *walk;
         second.suspicious = true;
         second.first_rule = &rule;
         walk_stack(&second, first, registers, spare);
@@ -46,8 +46,8 @@ void walk_with_second_opinion(const struct walk *walk, struct site *first,
             return;
         }
     }
-    if (!holds && (trace->outcome.derailed || trace->outcome.at_zero)) {
+    if (!holds && (trace->outcome.bad_caller || trace->outcome.at_zero)) {
         trace->frames.count = 1;
-        trace->outcome = (struct trace_outcome){END_CUT, CAUSE_NO_UNWIND_INFO, .derailed = true};
+        trace->outcome = (struct trace_outcome){END_CUT, CAUSE_NO_UNWIND_INFO, .bad_caller = true};
     }
 }

@@ -5,6 +5,6 @@
 
 /* As walk_stack(), but where the first frame's table leads nowhere good, its code gets a say.
  * `spare` is room to work in. */
-void walk_with_second_opinion(const struct walk *walk, struct site *first,
+void walk_with_second_opinion(const struct dump_walk *walk, struct site *first,
                               const struct registers *registers, struct trace *spare,
                               struct trace *trace);

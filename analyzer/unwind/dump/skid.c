@@ -1,7 +1,7 @@
 #include "analyzer/unwind/dump/skid.h"
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/dump/leaf.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     /* How far up the stack a return address is looked for, and how many are tried. */
@@ -12,7 +12,7 @@ enum {
 
 /* The search for where the thread really stood when its stack was taken. */
 struct search {
-    struct walk walk;
+    struct dump_walk walk;
     const struct registers *registers;
     struct site *leaf;
     struct site *place;  /* The function that is being tried. */
@@ -51,7 +51,7 @@ static bool try_function(struct search *search, struct site *place, struct site 
 {
     search->place = place;
     search->caller = caller;
-    return binary_any_rule(place->binary, place->address, try_rule, search);
+    return unwind_info_any_rule(place->info, place->address, try_rule, search);
 }
 
 /* Takes the thread to be within the call that returns to `caller`. `sp` is the caller's stack
@@ -59,7 +59,7 @@ static bool try_function(struct search *search, struct site *place, struct site 
 static bool try_return_address(struct search *search, struct site *caller, uint64_t sp)
 {
     if (caller->call == CALL_DIRECT &&
-        try_function(search, site_at(caller->binary, caller->call_target, SITE_FUNCTION), caller))
+        try_function(search, site_at(caller->info, caller->call_target, SITE_FUNCTION), caller))
         return true;
     /* A direct call's function has just been tried, so only one that it jumped to is left. */
     if (!sp || (sp - search->walk.dump.start > SMALL_FRAME &&
@@ -68,14 +68,14 @@ static bool try_return_address(struct search *search, struct site *caller, uint6
         return false;
     const struct arch *arch = search->walk.dump.arch;
     struct registers registers = *search->registers;
-    registers.known &= arch->preserved;
+    registers.known &= arch->callee_saved;
     register_set(&registers, arch->sp_slot, sp);
     search->walk.first_rule = NULL;
     walk_stack(&search->walk, caller, &registers, search->found);
     return walk_checks_out(search->found);
 }
 
-static struct site *return_site(const struct walk *walk, uint64_t word)
+static struct site *return_site(const struct dump_walk *walk, uint64_t word)
 {
     struct site *site = locator_site(walk->locator, word & walk->dump.arch->code_mask, SITE_RETURN);
     bool follows_call =
@@ -89,10 +89,9 @@ static bool try_other_functions(struct search *search)
     const struct arch *arch = dump->arch;
     if (register_is_known(search->registers, arch->link_slot)) {
         struct site *link = return_site(&search->walk, search->registers->values[arch->link_slot]);
-        if (link &&
-            (try_return_address(search, link, dump->start) ||
-             try_function(search, site_at(link->binary, site_instruction(link), SITE_FUNCTION),
-                          NULL)))
+        if (link && (try_return_address(search, link, dump->start) ||
+                     try_function(
+                         search, site_at(link->info, site_instruction(link), SITE_FUNCTION), NULL)))
             return true;
     }
     uint64_t word, address = dump->start;
@@ -144,8 +143,8 @@ void skid_mark_unproven_caller(struct evidence *evidence, struct trace *trace)
     struct site *leaf = trace->frames.items[0].site, *caller = trace->frames.items[1].site;
     if (caller->role != SITE_RETURN || !site_is_return_address(caller))
         return;
-    bool is_open = caller->call == CALL_INDIRECT || caller->is_planted ||
-                   (trace->outcome.skid && caller->binary != leaf->binary) ||
+    bool is_open = caller->call == CALL_INDIRECT || caller->is_synthetic ||
+                   (trace->outcome.skid && caller->info != leaf->info) ||
                    evidence_may_lie_between(evidence, caller, leaf);
     if (!is_open || !evidence_may_have_returned(evidence, leaf))
         return;
@@ -155,7 +154,7 @@ void skid_mark_unproven_caller(struct evidence *evidence, struct trace *trace)
     frames[1] = (struct trace_frame){.site = leaf, .gap = CAUSE_PRECISE_SKID};
 }
 
-void skid_walk(const struct walk *walk, struct site *leaf, const struct registers *registers,
+void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct registers *registers,
                struct trace *spare, struct trace *trace)
 {
     struct search search = {*walk, registers, leaf, .found = spare};
@@ -163,9 +162,9 @@ void skid_walk(const struct walk *walk, struct site *leaf, const struct register
     walk_stack(&search.walk, leaf, registers, trace);
     bool first_step_failed = trace->frames.count == 1 && trace->outcome.end == END_CUT &&
                              trace->outcome.cause != CAUSE_STACK_DUMP_TOO_SMALL;
-    bool derailed_early = trace->outcome.derailed && trace->frames.count <= SUSPECTED_STEPS;
+    bool failed_early = trace->outcome.bad_caller && trace->frames.count <= SUSPECTED_STEPS;
     if (site_rule(leaf)->method == METHOD_NONE ||
-        !(derailed_early || first_step_failed || passes_over_caller(walk->evidence, trace)))
+        !(failed_early || first_step_failed || passes_over_caller(walk->evidence, trace)))
         return;
 
     struct trace_frame first = trace->frames.items[0];

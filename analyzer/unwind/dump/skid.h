@@ -6,7 +6,7 @@
 
 /* As walk_stack(), for registers whose program counter alone is that of the sampled moment.
  * `spare` is room to work in. */
-void skid_walk(const struct walk *walk, struct site *leaf, const struct registers *registers,
+void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct registers *registers,
                struct trace *spare, struct trace *trace);
 
 /* After skid_walk(). No code can show whether a call by pointer was to the leaf, or to a caller

@@ -117,7 +117,7 @@ enum step_status step_to_caller(const struct unwind_rule *rule, const struct sta
     uint64_t return_address = registers->values[rule->return_slot] & arch->code_mask;
     if (LIKELY(!(rule->flags & RULE_SIGNAL))) {
         /* Some functions break the calling convention and say so in their rule. */
-        registers->known &= (arch->preserved | restored) & ~(1ULL << rule->return_slot);
+        registers->known &= (arch->callee_saved | restored) & ~(1ULL << rule->return_slot);
     }
     register_set(registers, SLOT_PC, return_address);
     return STEP_OK;

@@ -1,8 +1,8 @@
 #include "analyzer/unwind/dump/walk.h"
 
-#include "analyzer/unwind/binary.h"
 #include "analyzer/unwind/dump/fallback.h"
 #include "analyzer/unwind/dump/plain.h"
+#include "analyzer/unwind/unwind_info.h"
 
 /* A frame that is not in a call can have no stack of its own yet; all others take some. */
 static bool moves_outward(const struct position *at, uint64_t caller_sp)
@@ -11,7 +11,7 @@ static bool moves_outward(const struct position *at, uint64_t caller_sp)
            (caller_sp == at->floor && (!at->site || at->site->role != SITE_RETURN));
 }
 
-static inline bool is_suspected(const struct walk *walk, const struct trace *trace)
+static inline bool is_suspected(const struct dump_walk *walk, const struct trace *trace)
 {
     return walk->suspicious && trace->frames.count <= SUSPECTED_STEPS;
 }
@@ -22,7 +22,7 @@ static bool may_throw(const struct arch *arch, const struct unwind_rule *rule)
 {
     for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->count; saved++)
         if (saved->kind == VALUE_AT_CFA && saved->slot != rule->return_slot &&
-            !(arch->preserved >> saved->slot & 1))
+            !(arch->callee_saved >> saved->slot & 1))
             return true;
     return false;
 }
@@ -35,7 +35,7 @@ static bool is_function_to_run(const struct arch *arch, const struct position *a
            site_is_entry_stub(caller) && evidence_function_site(caller)->address == caller->address;
 }
 
-static bool can_be_caller(const struct walk *walk, const struct unwind_rule *rule,
+static bool can_be_caller(const struct dump_walk *walk, const struct unwind_rule *rule,
                           const struct position *at, struct site *caller, bool suspected)
 {
     const struct arch *arch = walk->dump.arch;
@@ -51,7 +51,7 @@ static bool can_be_caller(const struct walk *walk, const struct unwind_rule *rul
     return evidence_reaches(walk->evidence, caller, at->site) != REACH_NO;
 }
 
-static enum step_result step_by_rule(const struct walk *walk, const struct unwind_rule *rule,
+static enum step_result step_by_rule(const struct dump_walk *walk, const struct unwind_rule *rule,
                                      struct position *at, struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
@@ -79,13 +79,13 @@ static enum step_result step_by_rule(const struct walk *walk, const struct unwin
         return at->site && at->site->role == SITE_RETURN && rule->method == METHOD_CFI &&
                        !is_suspected(walk, trace)
                    ? AT_OUTERMOST
-                   : DERAILED;
+                   : BAD_CALLER;
     }
     struct site *caller =
         locator_site(walk->locator, address, is_signal ? SITE_EXACT : SITE_RETURN);
     if (UNLIKELY(!caller ||
                  (!is_signal && !can_be_caller(walk, rule, at, caller, is_suspected(walk, trace)))))
-        return DERAILED;
+        return BAD_CALLER;
     at->site = caller;
     at->floor = at->registers.values[arch->sp_slot];
     add_frame(arch, at, is_signal ? METHOD_SIGNAL : rule->method, trace);
@@ -95,7 +95,8 @@ static enum step_result step_by_rule(const struct walk *walk, const struct unwin
 /* Tables may lead to an address that follows no call, as when a runtime interrupts a function.
  * If the walk then goes no further, it was more likely a table that was wrong. The same goes for a
  * call of some other function, as is found above code that has switched to another stack. */
-static void drop_unproven_end(const struct walk *walk, enum step_result result, struct trace *trace)
+static void drop_unproven_end(const struct dump_walk *walk, enum step_result result,
+                              struct trace *trace)
 {
     while (trace->frames.count > 1) {
         const struct trace_frame *last = &VECTOR_LAST(&trace->frames);
@@ -104,12 +105,12 @@ static void drop_unproven_end(const struct walk *walk, enum step_result result, 
                            evidence_reaches(walk->evidence, last->site, callee) != REACH_NO))
             break;
         trace->frames.count--;
-        trace->outcome.derailed = true;
+        trace->outcome.bad_caller = true;
         trace->outcome.caller_sp = 0;
     }
 }
 
-static void finish(const struct walk *walk, enum step_result result, struct trace *trace)
+static void finish(const struct dump_walk *walk, enum step_result result, struct trace *trace)
 {
     if (result == AT_OUTERMOST) {
         trace->outcome.end = END_OUTERMOST;
@@ -119,20 +120,20 @@ static void finish(const struct walk *walk, enum step_result result, struct trac
     const struct site *last = VECTOR_LAST(&trace->frames).site;
     size_t count = trace->frames.count;
     bool changed_stacks = frames_on_dumped_stack(trace->frames.items, count) < count;
-    bool ran_out = result == OUT_OF_DUMP && !trace->outcome.derailed;
+    bool ran_out = result == OUT_OF_DUMP && !trace->outcome.bad_caller;
     if (ran_out && walk->dump_is_full && !changed_stacks)
         trace_cut(trace, CAUSE_STACK_DUMP_TOO_SMALL);
-    else if (last && !trace->outcome.derailed &&
-             binary_is_entry(last->binary, site_instruction(last)))
+    else if (last && !trace->outcome.bad_caller &&
+             unwind_info_is_entry(last->info, site_instruction(last)))
         trace->outcome.end = END_OUTERMOST; /* Some entry points do not say that they are. */
     else if (ran_out || changed_stacks)
         trace_cut(trace, CAUSE_STACK_UNREADABLE);
     else
         trace_cut(trace, last ? CAUSE_NO_UNWIND_INFO : CAUSE_UNMAPPED_ADDRESS);
-    trace->outcome.derailed |= result == DERAILED && trace->outcome.end == END_CUT;
+    trace->outcome.bad_caller |= result == BAD_CALLER && trace->outcome.end == END_CUT;
 }
 
-void walk_stack(const struct walk *walk, struct site *first, const struct registers *registers,
+void walk_stack(const struct dump_walk *walk, struct site *first, const struct registers *registers,
                 struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
@@ -167,5 +168,5 @@ bool walk_checks_out(const struct trace *trace)
             return false;
     if (trace->outcome.end == END_OUTERMOST)
         return trace->frames.count > 1;
-    return !trace->outcome.derailed && trace->frames.count >= SUSPECTED_STEPS;
+    return !trace->outcome.bad_caller && trace->frames.count >= SUSPECTED_STEPS;
 }

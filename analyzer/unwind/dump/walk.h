@@ -10,7 +10,7 @@ enum {
     SUSPECTED_STEPS = 3
 };
 
-struct walk {
+struct dump_walk {
     struct locator *locator;
     struct evidence *evidence;
     struct stack_dump dump;
@@ -24,7 +24,7 @@ struct walk {
 
 /* Replaces the trace with `first`, whose registers these are, and its callers. `first` may be
  * NULL, for an address in no mapping. */
-void walk_stack(const struct walk *walk, struct site *first, const struct registers *registers,
+void walk_stack(const struct dump_walk *walk, struct site *first, const struct registers *registers,
                 struct trace *trace);
 
 /* Whether a suspicious walk went well enough to show that it started right. */

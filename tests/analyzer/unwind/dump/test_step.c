@@ -69,7 +69,7 @@ TEST(a_plain_frame_unwinds_in_every_word_size_and_byte_order)
         assert_int_equal(step(&frame, &rule), STEP_OK);
         assert_register(frame, SLOT_PC, FIRST + 8);
         assert_register(frame, arch->sp_slot, SP + 3 * word);
-        assert_int_equal(frame.registers.known, arch->preserved | 1ULL << SLOT_PC);
+        assert_int_equal(frame.registers.known, arch->callee_saved | 1ULL << SLOT_PC);
     }
 }
 
