@@ -1,45 +1,12 @@
 /* The analyzer: recordings in, a profile out. */
 #pragma once
 
+#include "analyzer/options.h"
 #include "base/error.h"
 #include "base/profile.h"
-#include "base/reporter.h"
 
 struct input;
-struct mapping;
 struct object_store;
-struct perf_reader;
-struct sample_facts;
-struct trace_view;
-
-enum weight_kind {
-    WEIGHT_PERIOD,
-    WEIGHT_SAMPLES,
-    WEIGHT_OFF_CPU,
-    WEIGHT_WALL,
-};
-
-/* For those who need more than the profile holds. The calls come one at a time. */
-struct analysis_observer {
-    /* Each sample in order, also those of an event that is dropped in the end. */
-    void (*sample)(void *context, const struct sample_facts *facts, const struct trace_view *trace);
-    /* Each executable mapping. This one alone may come at the same time as another. */
-    void (*mapping)(void *context, const struct mapping *mapping);
-    void (*finished)(void *context, const struct perf_reader *reader);
-    void *context;
-};
-
-/* Zero means the default. */
-struct analyzer_options {
-    const char *event; /* NULL: the first that has samples. "all": every one. */
-    enum weight_kind weight;
-    bool no_inline, no_stitch;
-    bool lines, symbol_versions;
-    unsigned threads; /* 0: all usable cores. */
-    const struct reporter *reporter;
-    const struct analysis_observer *observer;
-};
-
 /* One analyzer serves all the inputs of a run, which share its unwind rules and names. The store
  * and the options' strings must outlive it. */
 struct analyzer *analyzer_create(struct object_store *objects,

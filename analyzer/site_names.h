@@ -1,8 +1,8 @@
 /* Names sites: all of an object's at once, and the objects side by side. */
 #pragma once
 
-#include "analyzer/analyzer.h"
 #include "analyzer/objects/object.h"
+#include "analyzer/options.h"
 #include "analyzer/unwind/site.h"
 
 struct site_names {

@@ -7,3 +7,9 @@
 const char *path_base_name(const char *path);
 /* What comes before the last slash, or "." if there is none. To be freed. */
 char *path_directory(const char *path);
+
+/* Whether a file name on the command line means standard input or output. */
+static inline bool is_standard_stream(const char *word)
+{
+    return word[0] == '-' && !word[1];
+}

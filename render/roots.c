@@ -1,6 +1,6 @@
 #include "render/roots.h"
 
-#include "render/filter/rewrite.h"
+#include "base/profile_rewrite.h"
 
 struct placer {
     struct profile *profile;

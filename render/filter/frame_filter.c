@@ -1,7 +1,7 @@
 #include "render/filter/frame_filter.h"
 
+#include "base/profile_rewrite.h"
 #include "render/filter/pattern.h"
-#include "render/filter/rewrite.h"
 
 /* What is true of a location. Of a stack: what is true of any of its locations. */
 enum mark {

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "render/filter/rewrite.h"
+#include "base/profile_rewrite.h"
 
 enum {
     BILLION = 1000000000,

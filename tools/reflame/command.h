@@ -2,6 +2,7 @@
  * command_fold.c is the smallest. */
 #pragma once
 
+#include "base/path.h"
 #include "base/reporter.h"
 #include "tools/reflame/options.h"
 #include "tools/reflame/shared_options.h"
@@ -31,9 +32,9 @@ struct run {
     enum exit_status status;
 
     struct option_values values;
-    struct console *console; /* console.h */
-    struct output *output;   /* output.h */
-    struct loader *loader;   /* load.h */
+    struct console *console;   /* console.h */
+    struct output *output;     /* output.h */
+    struct run_inputs *inputs; /* load.h */
 };
 
 struct example {
@@ -76,12 +77,6 @@ extern const struct command *const all_commands[];
 
 #define DEFAULT_COMMAND "svg"
 #define DEFAULT_INPUT "perf.data"
-
-/* Whether an operand or -o means standard input or output. */
-static inline bool is_standard_stream(const char *word)
-{
-    return word[0] == '-' && !word[1];
-}
 
 /* NULL if there is none. */
 const struct command *command_find(const char *name);

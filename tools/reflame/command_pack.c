@@ -1,5 +1,5 @@
-#include "analyzer/analyzer.h"
 #include "analyzer/objects/pack/pack.h"
+#include "analyzer/options.h"
 #include "base/parallel.h"
 #include "tools/reflame/load.h"
 #include "tools/reflame/output.h"

@@ -1,15 +1,21 @@
-/* From the operands to profiles. An input's kind is told from its bytes. All the inputs of a run
- * share one object store and one analyzer. What these functions return belongs to the run. */
+/* Gives the command line's operands and options to the loader (analyzer/load/loader.h). What these
+ * functions return belongs to the run. */
 #pragma once
 
 #include "base/profile.h"
 #include "tools/reflame/command.h"
 
+struct input;
+struct object_store;
+
 struct load_request {
-    const char *operand;  /* Load only this one. NULL: the sum of all. */
-    bool keep_samples;    /* See struct profile. */
-    bool no_hint;         /* Leaves out the closing line about `reflame doctor`. */
-    bool recordings_only; /* Refuses text and SVG. */
+    /* Load only this input, or the sum of these. With neither, the sum of the run's operands. */
+    const char *operand;
+    const text_list *operands;
+    bool keep_java_prefix; /* See struct text_options. load_view() sets it. */
+    bool keep_samples;     /* See struct profile. */
+    bool no_hint;          /* Leaves out the closing line about `reflame doctor`. */
+    bool recordings_only;  /* Refuses text and SVG. */
     /* No samples is then an error that says why. Otherwise it is a note, and an empty profile. */
     bool needs_samples;
     /* If the one input is folded stacks in two columns, this gets the first; else it gets NULL.
@@ -38,4 +44,4 @@ void load_report_hint(const struct run *run);
 const char *load_stored_naming(struct run *run);
 
 /* Accepts NULL. */
-void loader_destroy(struct loader *loader);
+void run_inputs_destroy(struct run_inputs *inputs);

@@ -59,7 +59,7 @@ int main(int count, char **arguments)
         run.status = error->kind == ERROR_USAGE ? STATUS_USAGE : STATUS_NO_RESULT;
     }
     error_destroy(error);
-    loader_destroy(run.loader);
+    run_inputs_destroy(run.inputs);
     console_destroy_cleanup(&run.console);
     option_values_free(&run.values);
     VECTOR_FREE(&run.operands);

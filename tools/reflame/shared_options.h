@@ -1,7 +1,7 @@
 /* The option groups that many commands have. */
 #pragma once
 
-#include "analyzer/analyzer.h"
+#include "analyzer/options.h"
 #include "tools/reflame/options.h"
 
 struct general_options {

@@ -126,6 +126,7 @@ struct error *load_view(struct run *run, struct load_request request, struct vie
     TRY(view_options_check(options));
 
     request.keep_samples |= selection_needs_samples(&options->selection);
+    request.keep_java_prefix = options->naming.pid || options->naming.tid;
     struct profile *profile;
     TRY(load_profile(run, request, &profile));
     TRY(make_view(run, profile, view));

@@ -1,4 +1,4 @@
-#include "render/filter/rewrite.h"
+#include "base/profile_rewrite.h"
 
 void rewrite_entries(struct profile *profile, const bool *kept)
 {

@@ -1,8 +1,8 @@
-#include "tools/reflame/sum.h"
+#include "analyzer/load/sum.h"
 
+#include "base/profile_rewrite.h"
 #include "base/writer.h"
 #include "formats/event_name.h"
-#include "render/filter/rewrite.h"
 
 void sum_begin_input(struct sum *sum)
 {

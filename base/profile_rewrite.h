@@ -1,4 +1,4 @@
-/* The last step of every filter. */
+/* Rebuilds the entries of a profile after they were changed in place, as filters do. */
 #pragma once
 
 #include "base/profile.h"

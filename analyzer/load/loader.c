@@ -1,0 +1,268 @@
+#include "analyzer/load/loader.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/analyzer.h"
+#include "analyzer/load/sum.h"
+#include "analyzer/objects/pack/pack.h"
+#include "base/path.h"
+#include "formats/identify.h"
+#include "formats/svg/reader.h"
+#include "formats/text/text.h"
+
+struct loader {
+    struct loader_options options;
+    const struct reporter *reporter;
+    struct object_store *store;
+    struct analyzer *analyzer;
+    VECTOR(struct profile *) profiles;
+    struct writer stored_naming;
+};
+
+struct loader *loader_create(const struct loader_options *options)
+{
+    struct loader *loader = NEW(struct loader);
+    loader->options = *options;
+    loader->reporter = options->reading->reporter;
+    return loader;
+}
+
+void loader_destroy(struct loader *loader)
+{
+    if (!loader)
+        return;
+    VECTOR_EACH (profile, &loader->profiles) {
+        profile_free(*profile);
+        free(*profile);
+    }
+    VECTOR_FREE(&loader->profiles);
+    analyzer_destroy_cleanup(&loader->analyzer);
+    object_store_destroy(loader->store);
+    writer_free(&loader->stored_naming);
+    free(loader);
+}
+
+struct error *loader_object_store(struct loader *loader, struct object_store **store)
+{
+    if (!loader->store)
+        TRY(object_store_create(&loader->options.files, &loader->store));
+    *store = loader->store;
+    return NULL;
+}
+
+bool loader_has_analyzed(const struct loader *loader)
+{
+    return loader->analyzer;
+}
+
+const char *loader_stored_naming(struct loader *loader)
+{
+    return writer_text(&loader->stored_naming);
+}
+
+static struct error *add_advice(struct error *error, const char *advice)
+{
+    if (!error || !advice)
+        return error;
+    struct error *advised = error_create(error->kind, "%s; %s", error->message, advice);
+    error_destroy(error);
+    return advised;
+}
+
+/* Puts the recording that an archive holds in the archive's place. */
+static struct error *enter_archive(struct loader *loader, struct input **input,
+                                   struct identity *identity)
+{
+    struct object_store *store;
+    TRY(loader_object_store(loader, &store));
+    CLEANUP(input_close_cleanup) struct input *archive = TAKE(*input);
+    struct archive_contents *files;
+    TRY(pack_read(archive, input, &files));
+    object_store_use_archive(store, files);
+    *identity = identify_input(input_peek(*input));
+    return NULL;
+}
+
+/* Every input of every command is opened here. */
+static struct error *open_input(struct loader *loader, const char *name, struct input **input,
+                                struct identity *identity)
+{
+    TRY(add_advice(input_open(name, input), loader->options.open_advice));
+    *identity = identify_input(input_peek(*input));
+    if (loader->store)
+        object_store_use_archive(loader->store, NULL);
+    return identity->kind == INPUT_TAR ? enter_archive(loader, input, identity) : NULL;
+}
+
+static struct error *refuse(const struct input *input, struct identity identity, const char *wanted)
+{
+    return add_advice(error_create(ERROR_UNSUPPORTED, "%s: this is %s, not %s", input_name(input),
+                                   identity.description, wanted),
+                      identity.advice);
+}
+
+static struct error *require_recording(const struct input *input, struct identity identity,
+                                       const char *needed_by)
+{
+    if (identity.kind == INPUT_RECORDING)
+        return NULL;
+    AUTO_FREE char *wanted = mem_format("the perf.data recording that %s needs", needed_by);
+    return refuse(input, identity, wanted);
+}
+
+struct error *loader_open_recording(struct loader *loader, const char *name, const char *needed_by,
+                                    struct input **input)
+{
+    CLEANUP(input_close_cleanup) struct input *opened = NULL;
+    struct identity identity;
+    TRY(open_input(loader, name, &opened, &identity));
+    TRY(require_recording(opened, identity, needed_by));
+    *input = TAKE(opened);
+    return NULL;
+}
+
+static struct error *read_recording(struct loader *loader, struct input *input,
+                                    struct profile *profile)
+{
+    if (!loader->analyzer) {
+        struct object_store *store;
+        TRY(loader_object_store(loader, &store));
+        loader->analyzer = analyzer_create(store, loader->options.reading);
+    }
+    return analyzer_read(loader->analyzer, input, profile);
+}
+
+static struct profile *add_profile(struct loader *loader, bool keep_samples)
+{
+    struct profile *profile = NEW(struct profile);
+    profile->keep_samples = keep_samples;
+    VECTOR_PUSH(&loader->profiles, profile);
+    return profile;
+}
+
+struct error *loader_analyze(struct loader *loader, struct input *input, struct profile **profile)
+{
+    *profile = add_profile(loader, false);
+    return read_recording(loader, input, *profile);
+}
+
+static struct error *read_text(struct loader *loader, struct input *input, enum input_kind kind,
+                               const struct profile_request *request, struct profile *profile)
+{
+    struct profile **baseline = request->input_count == 1 ? request->baseline : NULL;
+    const struct analyzer_options *reading = loader->options.reading;
+    struct text_options options = {
+        .event = reading->event,
+        .count_samples = reading->weight == WEIGHT_SAMPLES,
+        .no_inline = reading->no_inline,
+        .lines = reading->lines,
+        .symbol_versions = reading->symbol_versions,
+        .keep_java_prefix = request->keep_java_prefix,
+        .first_column = baseline ? add_profile(loader, profile->keep_samples) : NULL,
+        .reporter = loader->reporter,
+    };
+    if (kind == INPUT_MARKUP)
+        TRY(svg_read(input, &options, profile, &loader->stored_naming));
+    else
+        TRY(text_read(input, &options, profile));
+    if (baseline && options.first_column->inputs.count)
+        *baseline = options.first_column;
+    return NULL;
+}
+
+static struct error *read_input(struct loader *loader, const char *name,
+                                const struct profile_request *request, struct profile *profile)
+{
+    CLEANUP(input_close_cleanup) struct input *input = NULL;
+    struct identity identity;
+    TRY(open_input(loader, name, &input, &identity));
+    if (request->recording_needed_by)
+        TRY(require_recording(input, identity, request->recording_needed_by));
+    enum weight_kind weight = loader->options.reading->weight;
+    if (weight == WEIGHT_OFF_CPU || weight == WEIGHT_WALL)
+        TRY(require_recording(input, identity, "this --weight"));
+    switch (identity.kind) {
+    case INPUT_RECORDING:
+        return read_recording(loader, input, profile);
+    case INPUT_TEXT:
+    case INPUT_MARKUP:
+        return read_text(loader, input, identity.kind, request, profile);
+    default:
+        return refuse(input, identity, "a perf.data recording or another input that reflame reads");
+    }
+}
+
+/* An empty file is what a recording with no samples folds to. */
+static bool is_empty_file(const char *name)
+{
+    struct stat status;
+    return !is_standard_stream(name) && stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
+           status.st_size == 0;
+}
+
+static struct error *read_sum(struct loader *loader, const struct profile_request *request,
+                              struct profile *profile)
+{
+    /* A mistyped name should not cost the wait for all the inputs before it. */
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *name = request->inputs[i];
+        if (!is_standard_stream(name) && access(name, F_OK) != 0)
+            return error_from_errno(errno, "%s", name);
+    }
+    const struct analyzer_options *reading = loader->options.reading;
+    bool one_event = !reading->event || strcmp(reading->event, "all") != 0;
+    struct sum sum = {
+        .profile = profile,
+        .needs_one_event = one_event && reading->weight == WEIGHT_PERIOD,
+    };
+    for (size_t i = 0; i < request->input_count; i++) {
+        const char *name = request->inputs[i];
+        if (is_empty_file(name)) {
+            report(loader->reporter, REPORT_WARNING, "%s: it is empty, and adds nothing", name);
+            continue;
+        }
+        sum_begin_input(&sum);
+        TRY(read_input(loader, name, request, profile));
+        TRY(sum_end_input(&sum));
+    }
+    if (one_event)
+        sum_merge_events(profile);
+    if (sum.has_named && sum.has_unnamed)
+        report(loader->reporter, REPORT_NOTE,
+               "counts without a unit are added to periods; if they count samples, use "
+               "--weight samples");
+    return NULL;
+}
+
+static struct error *check_samples(const struct loader *loader,
+                                   const struct profile_request *request,
+                                   const struct profile *profile)
+{
+    if (profile->entries.count)
+        return NULL;
+    const char *name = request->input_count > 1                 ? "the inputs"
+                       : is_standard_stream(request->inputs[0]) ? "standard input"
+                                                                : request->inputs[0];
+    struct error *error = error_create(
+        ERROR_NOT_FOUND, "%s: no samples; record for longer, or more often with `perf record -F`",
+        name);
+    if (request->needs_samples)
+        return error;
+    report(loader->reporter, REPORT_NOTE, "%s", error->message);
+    error_destroy(error);
+    return NULL;
+}
+
+struct error *loader_read(struct loader *loader, const struct profile_request *request,
+                          struct profile **profile)
+{
+    *profile = add_profile(loader, request->keep_samples);
+    if (request->baseline)
+        *request->baseline = NULL;
+    TRY(request->input_count > 1 ? read_sum(loader, request, *profile)
+                                 : read_input(loader, request->inputs[0], request, *profile));
+    return check_samples(loader, request, *profile);
+}

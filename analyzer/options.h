@@ -1,0 +1,37 @@
+/* What to take from a recording, and how to name it. */
+#pragma once
+
+#include "base/reporter.h"
+
+struct mapping;
+struct perf_reader;
+struct sample_facts;
+struct trace_view;
+
+enum weight_kind {
+    WEIGHT_PERIOD,
+    WEIGHT_SAMPLES,
+    WEIGHT_OFF_CPU,
+    WEIGHT_WALL,
+};
+
+/* For those who need more than the profile holds. The calls come one at a time. */
+struct analysis_observer {
+    /* Each sample in order, also those of an event that is dropped in the end. */
+    void (*sample)(void *context, const struct sample_facts *facts, const struct trace_view *trace);
+    /* Each executable mapping. This one alone may come at the same time as another. */
+    void (*mapping)(void *context, const struct mapping *mapping);
+    void (*finished)(void *context, const struct perf_reader *reader);
+    void *context;
+};
+
+/* Zero means the default. */
+struct analyzer_options {
+    const char *event; /* NULL: the first that has samples. "all": every one. */
+    enum weight_kind weight;
+    bool no_inline, no_stitch;
+    bool lines, symbol_versions;
+    unsigned threads; /* 0: all usable cores. */
+    const struct reporter *reporter;
+    const struct analysis_observer *observer;
+};
