@@ -1,12 +1,10 @@
 #include "analyzer/code/atlas.h"
 
 #include "analyzer/code/parents.h"
-#include "formats/elf/plt.h"
 
 enum {
     SMALL_GAP = 512,
     GAP_PROBE_STEP = 8,
-    MAX_STUB_LENGTH = 32,
     /* Beyond this size, a binary is surveyed only for a region that is a good part of it. */
     QUICKLY_SURVEYED = 16 << 20,
     GOOD_PART = 256,
@@ -23,9 +21,9 @@ static void destroy_addresses(void *addresses)
     free(addresses);
 }
 
-void atlas_init(struct atlas *atlas, const struct program *program)
+void atlas_init(struct atlas *atlas, const struct machine_code *text)
 {
-    *atlas = (struct atlas){program, .outlines = memo_with(destroy_outline),
+    *atlas = (struct atlas){text, .outlines = memo_with(destroy_outline),
                             .far_targets = memo_with(destroy_addresses)};
 }
 
@@ -45,8 +43,8 @@ static void add_size(void *sink, struct range range)
 static const address_set *boundaries_of(struct atlas *atlas)
 {
     if (once_begin(&atlas->boundaries_read)) {
-        boundaries_read(atlas->program, &atlas->boundaries);
-        each_code_range(atlas->program->image, add_size, &atlas->code_size);
+        machine_code_boundaries(atlas->text, &atlas->boundaries);
+        machine_code_each_range(atlas->text, add_size, &atlas->code_size);
         once_end(&atlas->boundaries_read);
     }
     return &atlas->boundaries;
@@ -59,7 +57,7 @@ const struct survey *atlas_survey_for(struct atlas *atlas, struct range range)
         range.end - range.start < atlas->code_size / GOOD_PART)
         return NULL;
     if (once_begin(&atlas->surveyed)) {
-        survey_make(atlas->program, boundaries, &atlas->survey);
+        survey_make(atlas->text, boundaries, &atlas->survey);
         once_end(&atlas->surveyed);
     }
     return &atlas->survey;
@@ -74,72 +72,45 @@ static void clip_to_section(void *sink, struct range section)
 
 /* Where compilers write CFI by default, what lacks it is mostly a little start-up code. Its bounds
  * are found by asking nearby, which spares reading all the tables and all the code. */
-static bool find_small_gap(const struct program *program, uint64_t address, struct range *gap)
+static bool find_small_gap(const struct machine_code *text, uint64_t address, struct range *gap)
 {
-    unsigned machine = program->image->machine;
-    if (machine == EM_MIPS || machine == EM_ARM || machine == EM_RISCV)
+    if (text->set->lacks_cfi_by_default)
         return false;
     struct range function, section = {address};
-    each_code_range(program->image, clip_to_section, &section);
+    machine_code_each_range(text, clip_to_section, &section);
     *gap = section;
     uint64_t near = address & -(uint64_t)GAP_PROBE_STEP;
     for (uint64_t at = near; at > gap->start && near - at <= SMALL_GAP; at -= GAP_PROBE_STEP)
-        if (program_function_at(program, at, &function))
+        if (machine_code_function_at(text, at, &function))
             gap->start = function.end;
     for (uint64_t at = near + GAP_PROBE_STEP;
          at < gap->end && at - near <= SMALL_GAP + GAP_PROBE_STEP; at += GAP_PROBE_STEP)
-        if (program_function_at(program, at, &function))
+        if (machine_code_function_at(text, at, &function))
             gap->end = function.start;
     return range_contains(*gap, address) && gap->end - gap->start <= SMALL_GAP;
 }
 
-static bool find_stub(const struct program *program, uint64_t address, struct range *stub)
+static bool is_inside_code(const struct machine_code *text, struct range range)
 {
-    for (unsigned back = 0; back < MAX_STUB_LENGTH; back++) {
-        *stub = (struct range){address - back};
-        stub->end = stub->start + program_stub_size(program, stub->start);
-        if (stub->end > stub->start)
-            return address < stub->end;
-    }
-    return false;
-}
-
-/* What comes before the first stub. On x86, it is not entered as a function is. */
-static bool find_plt_header(const struct program *program, uint64_t address, struct range *header)
-{
-    const struct elf_section *plt = elf_image_section(program->image, ".plt");
-    if (!plt || program->arch->link_slot == NO_SLOT || address - plt->address >= MAX_STUB_LENGTH ||
-        program_stub_size(program, plt->address))
-        return false;
-    *header = (struct range){plt->address, plt->address + MAX_STUB_LENGTH / 2};
-    while (header->end < plt->address + MAX_STUB_LENGTH && !program_stub_size(program, header->end))
-        header->end += program->set->alignment;
-    return address < header->end;
-}
-
-static bool is_inside_code(const struct program *program, struct range range)
-{
-    uint64_t size = elf_image_code_at(program->image, range.start).size;
+    uint64_t size = machine_code_at(text, range.start).size;
     return size && range.end - range.start <= size;
 }
 
 bool atlas_region_at(struct atlas *atlas, uint64_t address, struct region *region)
 {
-    const struct program *program = atlas->program;
+    const struct machine_code *text = atlas->text;
     *region = (struct region){.is_function = true};
-    if (!program_has_code(program, address))
+    if (!machine_code_has(text, address))
         return false;
-    if (plt_may_hold(program->image, address) &&
-        (find_plt_header(program, address, &region->range) ||
-         find_stub(program, address, &region->range)))
+    if (machine_code_stub_at(text, address, &region->range))
         return region->is_called = true;
-    if (program_function_at(program, address, &region->range))
+    if (machine_code_function_at(text, address, &region->range))
         return true;
     *region = (struct region){0};
-    if (find_small_gap(program, address, &region->range))
+    if (find_small_gap(text, address, &region->range))
         return true;
     struct range gap = address_set_around(boundaries_of(atlas), address);
-    if (!is_inside_code(program, gap))
+    if (!is_inside_code(text, gap))
         return false;
     const struct survey *survey = atlas_survey_for(atlas, gap);
     *region = (struct region){survey ? survey_piece(survey, &atlas->boundaries, address) : gap};
@@ -150,22 +121,22 @@ bool atlas_region_at(struct atlas *atlas, uint64_t address, struct region *regio
 
 static struct outline *make_outline(struct atlas *atlas, struct region region)
 {
-    const struct program *program = atlas->program;
+    const struct machine_code *text = atlas->text;
     const struct survey *survey = region.is_surveyed ? &atlas->survey : NULL;
-    CLEANUP(flow_destroy_cleanup) struct flow *alone = flow_create(program, region, survey, NULL);
+    CLEANUP(flow_destroy_cleanup) struct flow *alone = flow_create(text, region, survey, NULL);
     bool needs_survey = !survey && flow_has_gaps(alone);
     if (needs_survey)
         survey = atlas_survey_for(atlas, region.range);
     if (!survey)
-        return outline_create(program, alone);
+        return outline_create(text, alone);
 
     AUTO_VECTOR seed_list seeds = {0};
     parents_find_seeds(atlas, region.range, alone, &seeds);
     if (!seeds.count && !needs_survey)
-        return outline_create(program, alone);
+        return outline_create(text, alone);
     region.is_called |= survey_is_called(survey, region.range.start);
-    CLEANUP(flow_destroy_cleanup) struct flow *flow = flow_create(program, region, survey, &seeds);
-    return outline_create(program, flow);
+    CLEANUP(flow_destroy_cleanup) struct flow *flow = flow_create(text, region, survey, &seeds);
+    return outline_create(text, flow);
 }
 
 const struct outline *atlas_outline_at(struct atlas *atlas, uint64_t address)

@@ -7,7 +7,7 @@
 #include "analyzer/code/survey.h"
 
 struct atlas {
-    const struct program *program;
+    const struct machine_code *text;
     struct once boundaries_read, surveyed;
     address_set boundaries;
     uint64_t code_size;
@@ -16,7 +16,7 @@ struct atlas {
     struct memo far_targets; /* For parents.c: the addresses outside a region that it jumps to. */
 };
 
-void atlas_init(struct atlas *atlas, const struct program *program);
+void atlas_init(struct atlas *atlas, const struct machine_code *text);
 void atlas_free(struct atlas *atlas);
 
 /* Fails if the address is not in the binary's code. */

@@ -48,7 +48,7 @@ static const struct target *target_at(struct code *code, uint64_t address)
         return target;
     target = NEW(struct target);
     target->function =
-        (struct range){address, address + program_stub_size(&code->program, address)};
+        (struct range){address, address + machine_code_stub_size(&code->text, address)};
     target->is_stub = target->function.end > address;
     if (!target->is_stub && !code_function_at(code, address, &target->function))
         target->function = key;
@@ -61,11 +61,11 @@ static const struct exits *exits_of(struct code *code, struct range function, bo
     struct memo *skimmed = &code->graph.skimmed_exits, *followed = &code->graph.followed_exits;
     const struct exits *exits =
         memo_find(skimmed, function)
-            ?: memo_keep(skimmed, function, exits_skim(&code->program, function));
-    if (!exits->is_open || !(is_thorough || code->program.image->machine == EM_MIPS))
+            ?: memo_keep(skimmed, function, exits_skim(&code->text, function));
+    if (!exits->is_open || !(is_thorough || code->text.set->calls_through_got))
         return exits;
     return memo_find(followed, function)
-               ?: memo_keep(followed, function, exits_follow(&code->program, function));
+               ?: memo_keep(followed, function, exits_follow(&code->text, function));
 }
 
 /* A breadth-first search for the function that holds an address. */
@@ -133,7 +133,7 @@ static struct listed_call *find_calls(struct code *code, struct range function)
     VECTOR(struct listed_call) calls = {0};
     struct sweep sweep;
     struct instruction instruction;
-    sweep_begin(&sweep, &code->program, function);
+    sweep_begin(&sweep, &code->text, function);
     for (uint64_t number = 0; sweep_next(&sweep, &instruction); number++) {
         if (may_leave(&instruction) && calls.count &&
             number - VECTOR_LAST(&calls).number <= LAST_INSTRUCTIONS)
@@ -194,7 +194,7 @@ bool code_returns_soon(struct code *code, uint64_t address)
         return false;
     struct sweep sweep;
     struct instruction instruction;
-    sweep_begin(&sweep, &code->program, function);
+    sweep_begin(&sweep, &code->text, function);
     decoder_seek(&sweep.decoder, address);
     for (unsigned i = 0; i < LAST_INSTRUCTIONS && sweep_next(&sweep, &instruction); i++)
         if (may_leave(&instruction))

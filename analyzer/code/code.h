@@ -7,22 +7,18 @@
 #pragma once
 
 #include "analyzer/arch/arch.h"
+#include "analyzer/code/known_functions.h"
 
 struct elf_image;
 
-/* What the symbols and unwind tables know about a binary's functions. */
-struct known_functions {
-    /* The function that covers the address. */
-    bool (*function_at)(void *context, uint64_t address, struct range *function);
-    /* Reports every known function, in any order, perhaps more than once. */
-    void (*each_function)(void *context, void (*found)(void *sink, struct range function),
-                          void *sink);
-    void *context;
-};
-
-/* The image and the source's context must outlive the result. */
+/* Analyzes an ELF image. The image and the context of `functions` must outlive the result. */
 struct code *code_create(const struct arch *arch, const struct elf_image *image,
                          struct known_functions functions);
+/* Analyzes one function that lies in no file, such as generated code from a jitdump. Its entry is
+ * its first byte, at `address`. Its calls to anywhere else are CALL_INDIRECT. The bytes must
+ * outlive the result. */
+struct code *code_create_from_bytes(const struct arch *arch, bool big_endian, uint64_t address,
+                                    struct bytes bytes);
 void code_destroy(struct code *code);
 
 enum call_kind {

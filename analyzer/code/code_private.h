@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analyzer/code/atlas.h"
+#include "analyzer/code/code.h"
 
 /* What has been learned of calls and tail calls. */
 struct call_graph {
@@ -13,7 +14,7 @@ void call_graph_init(struct call_graph *graph);
 void call_graph_free(struct call_graph *graph);
 
 struct code {
-    struct program program;
+    struct machine_code text;
     struct atlas atlas;
     struct call_graph graph;
 };

@@ -5,7 +5,7 @@
 #include "analyzer/code/sweep.h"
 
 struct search {
-    const struct program *program;
+    const struct machine_code *text;
     struct range function;
     struct exits *exits;
     size_t indirect_jumps; /* Those that have yet to be explained. */
@@ -40,10 +40,10 @@ static void on_leave(void *context, const struct instruction *instruction, struc
                      const struct state *after)
 {
     struct search *search = context;
-    const struct program *program = search->program;
-    if (!leave_is_return(program, instruction, target))
+    const struct machine_code *text = search->text;
+    if (!leave_is_return(text, instruction, target))
         search->exits->is_open |=
-            leave_is_tail_call(program, target, after) || !frame_is_known(program, after);
+            leave_is_tail_call(text, target, after) || !frame_is_known(text, after);
 }
 
 static uint64_t past_padding(const struct sweep *sweep)
@@ -59,13 +59,13 @@ static uint64_t past_padding(const struct sweep *sweep)
     return instruction.address;
 }
 
-static struct search skim(const struct program *program, struct range function)
+static struct search skim(const struct machine_code *text, struct range function)
 {
-    struct search search = {program, function, NEW(struct exits)};
+    struct search search = {text, function, NEW(struct exits)};
     struct sweep sweep;
     struct instruction instruction;
     bool runs_on = false;
-    for (sweep_begin(&sweep, program, function); sweep_next(&sweep, &instruction);) {
+    for (sweep_begin(&sweep, text, function); sweep_next(&sweep, &instruction);) {
         if (instruction.flow != FLOW_NEXT || !instruction.is_padding)
             runs_on = !instruction_ends_run(&instruction) && instruction.flow != FLOW_CALL;
         if (is_indirect_jump(&instruction))
@@ -90,16 +90,16 @@ static struct exits *finish(struct search search)
     return search.exits;
 }
 
-struct exits *exits_skim(const struct program *program, struct range function)
+struct exits *exits_skim(const struct machine_code *text, struct range function)
 {
-    return finish(skim(program, function));
+    return finish(skim(text, function));
 }
 
-struct exits *exits_follow(const struct program *program, struct range function)
+struct exits *exits_follow(const struct machine_code *text, struct range function)
 {
-    struct search search = skim(program, function);
+    struct search search = skim(text, function);
     CLEANUP(flow_destroy_cleanup)
-    struct flow *flow = flow_create(program, (struct region){function, true, true}, NULL, NULL);
+    struct flow *flow = flow_create(text, (struct region){function, true, true}, NULL, NULL);
     flow_replay(flow, &(struct visitor){on_instruction, NULL, on_edge, on_leave}, &search);
     return finish(search);
 }

@@ -25,7 +25,7 @@ static void mark_targets(struct terrain *terrain)
 {
     struct sweep sweep;
     struct instruction instruction;
-    for (sweep_begin(&sweep, terrain->program, terrain->range); sweep_next(&sweep, &instruction);) {
+    for (sweep_begin(&sweep, terrain->text, terrain->range); sweep_next(&sweep, &instruction);) {
         place_at(terrain, instruction.address)->marks |= MARK_INSTRUCTION;
         if (instruction.flow == FLOW_JUMP && instruction_is_direct(&instruction) &&
             range_contains(terrain->range, instruction.target))
@@ -34,9 +34,9 @@ static void mark_targets(struct terrain *terrain)
 }
 
 /* The loader's has a label after its first call, which symbol tables show as another function. */
-static bool is_entry_point(const struct program *program, uint64_t address)
+static bool is_entry_point(const struct machine_code *text, uint64_t address)
 {
-    return program->entry && address - program->entry <= ENTRY_LABEL_WITHIN;
+    return text->entry && address - text->entry <= ENTRY_LABEL_WITHIN;
 }
 
 /* Traces a new root until there is no more to learn. Returns the index of its first block. */
@@ -45,11 +45,11 @@ static size_t trace_root(struct tracer *tracer, const struct seed *seeds, size_t
     size_t first_block = tracer->blocks.count;
     /* Beside a cold part lie those of other functions. */
     bool adopts = seeds->origin ? tracer->region.is_function
-                                : !is_entry_point(tracer->terrain.program, seeds->target);
+                                : !is_entry_point(tracer->terrain.text, seeds->target);
     tracer->root++;
     tracer->found.covered = (struct range){0};
-    tracer->is_thumb = program_is_thumb(tracer->terrain.program,
-                                        (struct range){seeds->target, tracer->terrain.range.end});
+    tracer->is_thumb = machine_code_is_thumb(
+        tracer->terrain.text, (struct range){seeds->target, tracer->terrain.range.end});
     for (unsigned attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
         tracer_undo(tracer, first_block);
         for (size_t i = 0; i < count; i++)
@@ -98,7 +98,7 @@ static bool is_believable(const struct flow *flow, uint64_t start)
 /* The binder calls into the loader, and then jumps to what it found with the caller's frame. */
 static bool try_binder(struct tracer *tracer, struct seed *seed)
 {
-    if (!state_enter_binder(tracer->terrain.program, &seed->state))
+    if (!state_enter_binder(tracer->terrain.text, &seed->state))
         return false;
     size_t first_block = trace_root(tracer, seed, 1);
     const struct findings *found = &tracer->found;
@@ -111,11 +111,11 @@ static bool try_binder(struct tracer *tracer, struct seed *seed)
 static void try_entry(struct flow *flow, uint64_t start)
 {
     struct tracer *tracer = &flow->tracer;
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     struct seed seed = {start};
-    state_at_entry(program, start, &seed.state);
+    state_at_entry(text, start, &seed.state);
     size_t first_block = trace_root(tracer, &seed, 1);
-    if (is_entry_point(program, start) && !tracer->found.returns && tracer->calls.count) {
+    if (is_entry_point(text, start) && !tracer->found.returns && tracer->calls.count) {
         flow->outermost_root = tracer->root;
     } else if (tracer->found.is_broken || !is_believable(flow, start)) {
         bool loses_link = tracer->found.is_odd;
@@ -160,26 +160,25 @@ static void try_seeds(struct flow *flow, const seed_list *seeds)
     }
 }
 
-struct flow *flow_create(const struct program *program, struct region region,
+struct flow *flow_create(const struct machine_code *text, struct region region,
                          const struct survey *survey, const seed_list *seeds)
 {
     struct flow *flow = NEW(struct flow);
     struct tracer *tracer = &flow->tracer;
     struct range range = region.range;
-    uint64_t size =
-        min_u64(range.end - range.start, elf_image_code_at(program->image, range.start).size);
-    if (size > MAX_REGION_SIZE || range.start % program->set->alignment)
+    uint64_t size = min_u64(range.end - range.start, machine_code_at(text, range.start).size);
+    if (size > MAX_REGION_SIZE || range.start % text->set->alignment)
         size = 0;
     range.end = range.start + size;
     tracer->region = region;
     tracer->survey = survey;
-    tracer->terrain = (struct terrain){program, range,
-                                       NEW_ARRAY(struct place, size / program->set->alignment + 1),
-                                       size * STEPS_PER_BYTE + SPARE_STEPS};
+    tracer->terrain =
+        (struct terrain){text, range, NEW_ARRAY(struct place, size / text->set->alignment + 1),
+                         size * STEPS_PER_BYTE + SPARE_STEPS};
     if (!size)
         return flow;
     mark_targets(&tracer->terrain);
-    tracer->is_thumb = program_is_thumb(program, range);
+    tracer->is_thumb = machine_code_is_thumb(text, range);
 
     if (region.is_called)
         try_entry(flow, range.start);
@@ -230,7 +229,7 @@ void flow_each_function(const struct flow *flow,
                         void (*found)(void *sink, struct flow_function function), void *sink)
 {
     const struct terrain *terrain = &flow->tracer.terrain;
-    unsigned step = terrain->program->set->alignment, root = 0;
+    unsigned step = terrain->text->set->alignment, root = 0;
     struct flow_function function = {0};
     for (uint64_t at = terrain->range.start; at < terrain->range.end; at += step) {
         unsigned here = place_at(terrain, at)->root;

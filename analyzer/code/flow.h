@@ -17,7 +17,7 @@ struct seed {
 typedef VECTOR(struct seed) seed_list;
 
 /* Without a survey there are no seeds, and only what the region itself proves is believed. */
-struct flow *flow_create(const struct program *program, struct region region,
+struct flow *flow_create(const struct machine_code *text, struct region region,
                          const struct survey *survey, const seed_list *seeds);
 void flow_destroy(struct flow *flow);
 DEFINE_CLEANUP(struct flow *, flow_destroy)

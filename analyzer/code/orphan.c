@@ -9,8 +9,8 @@ enum {
 
 static struct decoder decoder_in(const struct tracer *tracer, uint64_t address)
 {
-    const struct program *program = tracer->terrain.program;
-    return decoder_at(program->arch, program->image, address, tracer->is_thumb);
+    const struct machine_code *text = tracer->terrain.text;
+    return decoder_at(text, address, tracer->is_thumb);
 }
 
 uint64_t orphan_find(const struct tracer *tracer, uint64_t address)
@@ -19,7 +19,7 @@ uint64_t orphan_find(const struct tracer *tracer, uint64_t address)
     while (address < terrain->range.end) {
         const struct place *place = place_at(terrain, address);
         if (place->root || place->marks & MARK_DATA) {
-            address += terrain->program->set->alignment;
+            address += terrain->text->set->alignment;
             continue;
         }
         struct decoder decoder = decoder_in(tracer, address);
@@ -64,11 +64,11 @@ static void probe_edge(void *context, struct edge edge, const struct state *stat
     const struct place *place = place_at(&tracer->terrain, edge.target);
     if (place->block) {
         const struct block *block = &tracer->blocks.items[place->block - 1];
-        const struct program *program = tracer->terrain.program;
-        if (!frames_agree(program, &block->state, state))
+        const struct machine_code *text = tracer->terrain.text;
+        if (!frames_agree(text, &block->state, state))
             probe->disagrees |= !edge.after_call;
-        else if (block->root == tracer->root && frame_is_known(program, &block->state) &&
-                 frame_is_known(program, state))
+        else if (block->root == tracer->root && frame_is_known(text, &block->state) &&
+                 frame_is_known(text, state))
             probe->agrees = true;
         return;
     }
@@ -85,10 +85,10 @@ static void probe_leave(void *context, const struct instruction *instruction, st
                         const struct state *after)
 {
     struct probe *probe = context;
-    const struct program *program = probe->tracer->terrain.program;
-    if (!leave_is_return(program, instruction, target))
+    const struct machine_code *text = probe->tracer->terrain.text;
+    if (!leave_is_return(text, instruction, target))
         return;
-    enum balance balance = balance_of(program, target, after);
+    enum balance balance = balance_of(text, target, after);
     probe->agrees |= balance == BALANCED;
     probe->disagrees |= balance == UNBALANCED;
 }
@@ -124,20 +124,20 @@ static enum verdict try_state(struct tracer *tracer, uint64_t orphan, const stru
 /* `may_assume` allows a state that nothing speaks against, if it is the only one. */
 static const struct state *choose_state(struct tracer *tracer, uint64_t orphan, bool may_assume)
 {
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     const struct departures *kinds[] = {&tracer->jumps, &tracer->throws};
     const struct state *assumed = NULL;
     for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
         for (unsigned i = 0; i < kinds[kind]->count; i++) {
             const struct state *state = &kinds[kind]->states[i];
             /* The next function would fit an empty frame just as well. */
-            if (!tracer->region.is_function && frame_is_empty(program, state))
+            if (!tracer->region.is_function && frame_is_empty(text, state))
                 continue;
             enum verdict verdict = try_state(tracer, orphan, state);
             if (verdict == AGREES)
                 return state;
-            may_assume &= !kinds[kind]->is_incomplete && (!assumed || verdict == DISAGREES ||
-                                                          frames_agree(program, assumed, state));
+            may_assume &= !kinds[kind]->is_incomplete &&
+                          (!assumed || verdict == DISAGREES || frames_agree(text, assumed, state));
             if (verdict == SILENT && !assumed)
                 assumed = state;
         }

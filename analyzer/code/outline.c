@@ -23,7 +23,7 @@ struct outline {
 };
 
 struct builder {
-    const struct program *program;
+    const struct machine_code *text;
     struct outline *outline;
     struct id_index index;
     struct unwind_rule rule;
@@ -60,7 +60,7 @@ static void add_row(void *context, const struct instruction *instruction,
 {
     struct builder *builder = context;
     struct outline *outline = builder->outline;
-    if (!frame_rule(builder->program, before, &builder->rule))
+    if (!frame_rule(builder->text, before, &builder->rule))
         return;
     uint32_t rule = intern_rule(builder);
     struct row *last = outline->rows.count ? &VECTOR_LAST(&outline->rows) : NULL;
@@ -74,10 +74,10 @@ static void add_call(void *context, const struct instruction *instruction, uint6
                      const struct state *during)
 {
     struct builder *builder = context;
-    bool has_rule = frame_rule(builder->program, during, &builder->rule);
+    bool has_rule = frame_rule(builder->text, during, &builder->rule);
     /* clone() returns in a new thread, which gives up the return address to call its function. */
     if (!has_rule && during->after_system_call && !instruction_is_direct(instruction) &&
-        !frame_has_saves(builder->program, during)) {
+        !frame_has_saves(builder->text, during)) {
         memcpy(&builder->rule, &outermost, sizeof outermost);
         has_rule = true;
     }
@@ -92,10 +92,10 @@ static void add_function(void *sink, struct flow_function function)
     VECTOR_PUSH(&outline->functions, function);
 }
 
-struct outline *outline_create(const struct program *program, struct flow *flow)
+struct outline *outline_create(const struct machine_code *text, struct flow *flow)
 {
     struct outline *outline = NEW(struct outline);
-    struct builder builder = {program, outline};
+    struct builder builder = {text, outline};
     flow_replay(flow, &(struct visitor){add_row, add_call}, &builder);
     flow_each_function(flow, add_function, outline);
     id_index_free(&builder.index);

@@ -4,7 +4,7 @@
 
 #include "analyzer/code/flow.h"
 
-struct outline *outline_create(const struct program *program, struct flow *flow);
+struct outline *outline_create(const struct machine_code *text, struct flow *flow);
 void outline_destroy(struct outline *outline);
 
 bool outline_function_at(const struct outline *outline, uint64_t address, struct range *function);

@@ -34,7 +34,7 @@ static void follow_parent(struct atlas *atlas, struct region parent, struct sear
         return;
     parent.is_called |= survey_is_called(search->survey, parent.range.start);
     CLEANUP(flow_destroy_cleanup)
-    struct flow *flow = flow_create(atlas->program, parent, search->survey, NULL);
+    struct flow *flow = flow_create(atlas->text, parent, search->survey, NULL);
     search->parent = parent.range;
     search->far_targets = NEW(address_set);
     flow_replay(flow, &(struct visitor){.edge = collect_seed}, search);
@@ -57,7 +57,7 @@ static void find_suspects(const struct atlas *atlas, struct range range, const s
     /* A parent that comes by a jump table shows itself when the part jumps back. */
     struct sweep sweep;
     struct instruction instruction;
-    for (sweep_begin(&sweep, atlas->program, range); sweep_next(&sweep, &instruction);)
+    for (sweep_begin(&sweep, atlas->text, range); sweep_next(&sweep, &instruction);)
         if (instruction.flow == FLOW_JUMP && instruction_is_direct(&instruction) &&
             !range_contains(range, instruction.target) &&
             !flow_is_sure_of(alone, instruction.address) &&

@@ -1,7 +1,7 @@
 #include "analyzer/code/signal.h"
 
+#include "analyzer/code/machine_code.h"
 #include "base/cursor.h"
-#include "formats/elf/image.h"
 
 /* The kinds of frame: for handlers with and without SA_SIGINFO. */
 enum frame_type {
@@ -126,20 +126,21 @@ static bool matches(const struct arch *arch, const struct trampoline *trampoline
     return true;
 }
 
-enum trampoline_place signal_trampoline_at(const struct arch *arch, const struct elf_image *image,
-                                           uint64_t address, struct unwind_rule *rule)
+enum trampoline_place signal_trampoline_at(const struct machine_code *text, uint64_t address,
+                                           struct unwind_rule *rule)
 {
     enum {
         LONGEST = 12
     };
+    const struct arch *arch = text->arch;
     /* The code from a little before the address, or from as far back as there is any. */
     unsigned before = LONGEST;
-    struct bytes code = elf_image_code_at(image, address - before);
+    struct bytes code = machine_code_at(text, address - before);
     while (before && code.size < before)
-        code = elf_image_code_at(image, address - --before);
+        code = machine_code_at(text, address - --before);
 
     /* Arm's and AArch64's instructions are little-endian whatever the data is. */
-    bool big_endian = image->big_endian && arch->isa != ISA_AARCH64 && arch->isa != ISA_ARM;
+    bool big_endian = text->big_endian && arch->isa != ISA_AARCH64 && arch->isa != ISA_ARM;
     enum trampoline_place place = TRAMPOLINE_NONE;
     const struct trampoline *first = trampolines[arch->isa];
     for (const struct trampoline *each = first; each < first + MAX_TRAMPOLINES && each->count;
@@ -150,7 +151,7 @@ enum trampoline_place signal_trampoline_at(const struct arch *arch, const struct
             if ((into == size && place == TRAMPOLINE_AFTER) || !here.size ||
                 !matches(arch, each, here.data, big_endian))
                 continue;
-            set_rule(arch, image->big_endian,
+            set_rule(arch, text->big_endian,
                      layouts[arch->isa].context[each->type] + each->gap - (into ? each->popped : 0),
                      rule);
             if (into < size)

@@ -3,7 +3,7 @@
 
 #include "analyzer/arch/arch.h"
 
-struct elf_image;
+struct machine_code;
 
 enum trampoline_place {
     TRAMPOLINE_NONE,
@@ -14,8 +14,8 @@ enum trampoline_place {
 };
 
 /* Sets the rule unless the answer is TRAMPOLINE_NONE. */
-enum trampoline_place signal_trampoline_at(const struct arch *arch, const struct elf_image *image,
-                                           uint64_t address, struct unwind_rule *rule);
+enum trampoline_place signal_trampoline_at(const struct machine_code *text, uint64_t address,
+                                           struct unwind_rule *rule);
 
 enum {
     SIGNAL_FRAME_KINDS = 2

@@ -4,7 +4,7 @@
  * keep to the convention and that no pointer is used to overwrite a saved register. */
 #pragma once
 
-#include "analyzer/code/program.h"
+#include "analyzer/code/isa/decoder.h"
 
 enum knowledge {
     IS_UNKNOWN,
@@ -60,40 +60,40 @@ static inline bool value_equal(struct value a, struct value b)
     return memcmp(&a, &b, sizeof a) == 0;
 }
 
-static inline struct value state_sp(const struct program *program, const struct state *state)
+static inline struct value state_sp(const struct machine_code *text, const struct state *state)
 {
-    return state->registers[program->arch->sp_slot];
+    return state->registers[text->arch->sp_slot];
 }
 
 /* The `base` of the IS_INITIAL value that is the return address. */
-static inline unsigned return_address_base(const struct program *program)
+static inline unsigned return_address_base(const struct machine_code *text)
 {
-    return program->arch->link_slot == NO_SLOT ? SLOT_PC : program->arch->link_slot;
+    return text->arch->link_slot == NO_SLOT ? SLOT_PC : text->arch->link_slot;
 }
 
-static inline bool value_is_return_address(const struct program *program, struct value value)
+static inline bool value_is_return_address(const struct machine_code *text, struct value value)
 {
-    return value.is == IS_INITIAL && value.base == return_address_base(program);
+    return value.is == IS_INITIAL && value.base == return_address_base(text);
 }
 
 /* A number as an address of the program. */
-static inline uint64_t program_address(const struct program *program, int64_t number)
+static inline uint64_t value_as_address(const struct machine_code *text, int64_t number)
 {
-    return program->arch->word_size == 4 ? (uint32_t)number : (uint64_t)number;
+    return text->arch->word_size == 4 ? (uint32_t)number : (uint64_t)number;
 }
 
-void state_at_entry(const struct program *program, uint64_t address, struct state *state);
+void state_at_entry(const struct machine_code *text, uint64_t address, struct state *state);
 /* Turns that state into the one at the start of the loader's binder. False if they do not differ.
  */
-bool state_enter_binder(const struct program *program, struct state *state);
+bool state_enter_binder(const struct machine_code *text, struct state *state);
 
 /* Runs the instruction's operations and clobbers. Returns the return address of an earlier call if
  * the instruction saves what that call left in the link register, as only a prologue would; or 0.
  */
-uint64_t state_run(const struct program *program, const struct instruction *instruction,
+uint64_t state_run(const struct machine_code *text, const struct instruction *instruction,
                    struct state *state);
 /* Forgets what a callee may change. */
-void state_call(const struct program *program, uint64_t return_address, struct state *state);
+void state_call(const struct machine_code *text, uint64_t return_address, struct state *state);
 
 /* Keeps what the other state agrees with. Returns whether anything was lost. */
 bool state_merge(struct state *state, const struct state *other);

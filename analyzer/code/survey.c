@@ -9,22 +9,11 @@ struct seen_call {
 };
 
 struct surveyor {
-    const struct program *program;
+    const struct machine_code *text;
     const address_set *boundaries;
     struct survey *survey;
     VECTOR(struct seen_call) calls;
 };
-
-/* Calls within a PowerPC binary skip the two instructions that set up r2. */
-static uint64_t global_entry(const struct program *program, uint64_t target)
-{
-    if (program->arch->isa != ISA_PPC64)
-        return target;
-    const struct elf_image *image = program->image;
-    struct cursor code = cursor_over(elf_image_code_at(image, target - 8), image->big_endian);
-    uint32_t first = cursor_u32(&code) >> 16, second = cursor_u32(&code) >> 16;
-    return (first == 0x3c4c || first == 0x3c40) && second == 0x3842 ? target - 8 : target;
-}
 
 /* A small negative number among Thumb code reads as a call whose second half is all ones. */
 static bool may_be_number(const struct sweep *sweep, const struct instruction *instruction)
@@ -33,34 +22,21 @@ static bool may_be_number(const struct sweep *sweep, const struct instruction *i
            load_u16(sweep->decoder.code.data - 2, false) == 0xffff;
 }
 
-/* 32-bit MIPS functions that use the GOT start by computing gp from their own address. */
-static bool starts_mips_function(const struct program *program,
-                                 const struct instruction *instruction)
-{
-    const struct elf_image *image = program->image;
-    if (program->arch->isa != ISA_MIPS32 || instruction->count != 1 ||
-        instruction->operations->reg != 28)
-        return false;
-    struct cursor code =
-        cursor_over(elf_image_code_at(image, instruction->address), image->big_endian);
-    uint32_t lui = cursor_u32(&code), addiu = cursor_u32(&code), addu = cursor_u32(&code);
-    return lui >> 16 == 0x3c1c && addiu >> 16 == 0x279c && addu == 0x0399e021;
-}
-
 static void survey_range(struct surveyor *surveyor, struct range range)
 {
-    const struct program *program = surveyor->program;
+    const struct machine_code *text = surveyor->text;
     struct survey *survey = surveyor->survey;
     struct range function;
-    bool is_function = program_function_at(program, range.start, &function), after_call = false;
+    bool is_function = machine_code_function_at(text, range.start, &function), after_call = false;
     bool runs_on = false;
     struct sweep sweep;
     struct instruction instruction;
-    for (sweep_begin(&sweep, program, range); sweep_next(&sweep, &instruction);) {
+    for (sweep_begin(&sweep, text, range); sweep_next(&sweep, &instruction);) {
         if (after_call && !instruction.is_padding)
             VECTOR_LAST(&surveyor->calls).next = instruction.address;
         after_call &= instruction.is_padding;
-        if (!runs_on && starts_mips_function(program, &instruction))
+        if (!runs_on && text->set->starts_function &&
+            text->set->starts_function(text, &instruction))
             VECTOR_PUSH(&survey->called, instruction.address);
         runs_on = instruction.flow == FLOW_NEXT && !instruction.is_padding;
         if (!after_call && instruction.flow != FLOW_CALL)
@@ -77,6 +53,11 @@ static void survey_range(struct surveyor *surveyor, struct range range)
     }
 }
 
+static uint64_t function_of_target(const struct machine_code *text, uint64_t target)
+{
+    return text->set->function_of_target ? text->set->function_of_target(text, target) : target;
+}
+
 /* A call that returns is hardly ever a function's last instruction. */
 static void judge_calls(struct surveyor *surveyor)
 {
@@ -90,7 +71,7 @@ static void judge_calls(struct surveyor *surveyor)
     VECTOR_SORT(&surveyor->calls, compare_leading_addresses);
     for (size_t i = 0; i < count; i++)
         if (!i || calls[i].target != calls[i - 1].target)
-            VECTOR_PUSH(&survey->called, global_entry(surveyor->program, calls[i].target));
+            VECTOR_PUSH(&survey->called, function_of_target(surveyor->text, calls[i].target));
     address_set_finish(&survey->called);
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t last_instructions = 0;
@@ -117,11 +98,11 @@ static int compare_crossings(const void *a, const void *b)
     return COMPARE(first->target, second->target) ?: COMPARE(first->source, second->source);
 }
 
-void survey_make(const struct program *program, const address_set *boundaries,
+void survey_make(const struct machine_code *text, const address_set *boundaries,
                  struct survey *survey)
 {
-    struct surveyor surveyor = {program, boundaries, survey};
-    each_code_range(program->image, survey_section, &surveyor);
+    struct surveyor surveyor = {text, boundaries, survey};
+    machine_code_each_range(text, survey_section, &surveyor);
     judge_calls(&surveyor);
     VECTOR_FREE(&surveyor.calls);
     size_t kept = 0;

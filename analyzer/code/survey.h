@@ -2,7 +2,7 @@
  * calls it, and what jumps into it. It is made only when an answer depends on it. */
 #pragma once
 
-#include "analyzer/code/boundaries.h"
+#include "analyzer/code/machine_code.h"
 
 struct crossing {
     uint64_t target, source;
@@ -15,7 +15,7 @@ struct survey {
     VECTOR(struct crossing) crossings; /* Jumps over a boundary or a call's target, by target. */
 };
 
-void survey_make(const struct program *program, const address_set *boundaries,
+void survey_make(const struct machine_code *text, const address_set *boundaries,
                  struct survey *survey);
 void survey_free(struct survey *survey);
 

@@ -1,12 +1,9 @@
 #include "analyzer/code/sweep.h"
 
-#include "analyzer/code/isa/x86_encoding.h"
-
-void sweep_begin(struct sweep *sweep, const struct program *program, struct range range)
+void sweep_begin(struct sweep *sweep, const struct machine_code *text, struct range range)
 {
-    const struct elf_image *image = program->image;
-    *sweep = (struct sweep){
-        decoder_at(program->arch, image, range.start, program_is_thumb(program, range))};
+    *sweep = (struct sweep){.decoder =
+                                decoder_at(text, range.start, machine_code_is_thumb(text, range))};
     sweep->end = min_u64(range.end, add_saturating(range.start, sweep->decoder.code.size));
 }
 
@@ -58,9 +55,10 @@ bool sweep_next(struct sweep *sweep, struct instruction *instruction)
 bool sweep_hurry(struct sweep *sweep)
 {
     struct decoder *decoder = &sweep->decoder;
-    if (decoder->image->machine != EM_X86_64 || decoder->address >= sweep->end)
+    if (!decoder->set->straight_line_size || decoder->address >= sweep->end)
         return false;
-    size_t size = x86_plain_run((struct bytes){decoder->code.data, sweep->end - decoder->address});
+    size_t size = decoder->set->straight_line_size(
+        (struct bytes){decoder->code.data, sweep->end - decoder->address});
     decoder->address += size;
     decoder->code.data += size;
     decoder->code.size -= size;

@@ -2,7 +2,7 @@
  * instructions point to. It is quick, and what it finds is likely rather than certain. */
 #pragma once
 
-#include "analyzer/code/program.h"
+#include "analyzer/code/isa/decoder.h"
 
 enum {
     SWEEP_WINDOW = 4096 /* How far ahead data is remembered, in pairs of bytes. */
@@ -16,7 +16,7 @@ struct sweep {
     uint64_t data[SWEEP_WINDOW / 64];
 };
 
-void sweep_begin(struct sweep *sweep, const struct program *program, struct range range);
+void sweep_begin(struct sweep *sweep, const struct machine_code *text, struct range range);
 bool sweep_next(struct sweep *sweep, struct instruction *instruction);
 /* May step over some instructions that only lead to the next, though never over the last one.
  * Returns whether it did. */

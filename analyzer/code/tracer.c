@@ -8,20 +8,20 @@ enum {
 };
 
 /* Where the return address is on the stack, the return has popped it. */
-static int64_t popped_by_return(const struct program *program)
+static int64_t popped_by_return(const struct machine_code *text)
 {
-    return program->arch->link_slot == NO_SLOT ? program->arch->word_size : 0;
+    return text->arch->link_slot == NO_SLOT ? text->arch->word_size : 0;
 }
 
-enum balance balance_of(const struct program *program, struct value target,
+enum balance balance_of(const struct machine_code *text, struct value target,
                         const struct state *after)
 {
-    struct value sp = state_sp(program, after);
+    struct value sp = state_sp(text, after);
     if (sp.is != IS_STACK || sp.base != BASE_ENTRY)
         return BALANCE_UNKNOWN;
-    if (sp.number != popped_by_return(program))
+    if (sp.number != popped_by_return(text))
         return UNBALANCED;
-    return value_is_return_address(program, target) ? BALANCED : BALANCE_UNKNOWN;
+    return value_is_return_address(text, target) ? BALANCED : BALANCE_UNKNOWN;
 }
 
 static void on_overrun(void *context, uint64_t return_address)
@@ -48,15 +48,15 @@ static bool blame_call(struct tracer *tracer, uint64_t address, struct value sp)
     return latest;
 }
 
-static void add_departure(const struct program *program, struct departures *departures,
+static void add_departure(const struct machine_code *text, struct departures *departures,
                           const struct state *state)
 {
-    if (!frame_is_known(program, state)) {
+    if (!frame_is_known(text, state)) {
         departures->is_incomplete = true;
         return;
     }
     for (unsigned i = 0; i < departures->count; i++)
-        if (frames_agree(program, &departures->states[i], state)) {
+        if (frames_agree(text, &departures->states[i], state)) {
             state_merge(&departures->states[i], state);
             return;
         }
@@ -69,12 +69,12 @@ static void add_departure(const struct program *program, struct departures *depa
 /* The link register keeps its kind, whichever call threw, so that a prologue gives itself away. */
 static void add_throw(struct tracer *tracer, const struct state *during)
 {
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     struct state state;
     state_copy(&state, during);
-    if (program->arch->link_slot != NO_SLOT)
-        state.registers[program->arch->link_slot].number = -1;
-    add_departure(program, &tracer->throws, &state);
+    if (text->arch->link_slot != NO_SLOT)
+        state.registers[text->arch->link_slot].number = -1;
+    add_departure(text, &tracer->throws, &state);
 }
 
 static void on_instruction(void *context, const struct instruction *instruction,
@@ -83,8 +83,7 @@ static void on_instruction(void *context, const struct instruction *instruction,
     struct tracer *tracer = context;
     struct range *covered = &tracer->found.covered;
     uint64_t end = min_u64(instruction_end(instruction), tracer->terrain.range.end);
-    for (uint64_t at = instruction->address; at < end;
-         at += tracer->terrain.program->set->alignment)
+    for (uint64_t at = instruction->address; at < end; at += tracer->terrain.text->set->alignment)
         place_at(&tracer->terrain, at)->root = tracer->root;
     *covered =
         (struct range){min_u64(covered->start, instruction->address), max_u64(covered->end, end)};
@@ -96,57 +95,57 @@ static void on_call(void *context, const struct instruction *instruction, uint64
                     const struct state *during)
 {
     struct tracer *tracer = context;
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     if (instruction->helper)
         return;
     uint64_t return_address = instruction_end(instruction);
     if (tracer->survey && address_set_has(&tracer->survey->never_return, target) &&
         range_contains(tracer->terrain.range, return_address))
         place_at(&tracer->terrain, return_address)->marks |= MARK_NO_RETURN;
-    if (!frame_is_known(program, during))
+    if (!frame_is_known(text, during))
         tracer->found.is_odd |= !during->after_system_call;
-    else if (frame_is_empty(program, during))
+    else if (frame_is_empty(text, during))
         tracer->found.is_odd = true;
-    tracer->found.saves |= frame_has_saves(program, during);
+    tracer->found.saves |= frame_has_saves(text, during);
     add_throw(tracer, during);
-    VECTOR_PUSH(&tracer->calls, (struct call_site){return_address, state_sp(program, during)});
+    VECTOR_PUSH(&tracer->calls, (struct call_site){return_address, state_sp(text, during)});
 }
 
 static void on_leave(void *context, const struct instruction *instruction, struct value target,
                      const struct state *after)
 {
     struct tracer *tracer = context;
-    const struct program *program = tracer->terrain.program;
-    if (leave_is_return(program, instruction, target)) {
-        enum balance balance = balance_of(program, target, after);
-        struct value sp = state_sp(program, after);
-        sp.number -= popped_by_return(program);
+    const struct machine_code *text = tracer->terrain.text;
+    if (leave_is_return(text, instruction, target)) {
+        enum balance balance = balance_of(text, target, after);
+        struct value sp = state_sp(text, after);
+        sp.number -= popped_by_return(text);
         tracer->found.returns |= balance == BALANCED;
-        tracer->found.restores |= balance == BALANCED && frame_is_restored(program, after);
+        tracer->found.restores |= balance == BALANCED && frame_is_restored(text, after);
         if (balance == UNBALANCED && !blame_call(tracer, instruction->address, sp))
             tracer->found.is_broken = true;
         return;
     }
-    bool is_tail_call = leave_is_tail_call(program, target, after);
+    bool is_tail_call = leave_is_tail_call(text, target, after);
     tracer->found.hands_over |= is_tail_call;
     tracer->found.tail_calls |= is_tail_call && !tracer->has_blind_jumps;
     tracer->has_blind_jumps |= !is_tail_call;
-    add_departure(program, &tracer->jumps, after);
+    add_departure(text, &tracer->jumps, after);
 }
 
 static void leave_region(struct tracer *tracer, struct edge edge, const struct state *state)
 {
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     struct range function;
-    bool is_called = program_stub_size(program, edge.target) ||
+    bool is_called = machine_code_stub_size(text, edge.target) ||
                      (tracer->survey && survey_is_called(tracer->survey, edge.target));
-    bool is_start = is_called || (program_function_at(program, edge.target, &function) &&
+    bool is_start = is_called || (machine_code_function_at(text, edge.target, &function) &&
                                   function.start == edge.target);
     tracer->found.jumps_away |= !is_start;
-    if (frame_is_empty(program, state))
+    if (frame_is_empty(text, state))
         tracer->found.tail_calls |= is_start;
     else if (is_called && edge.is_jump && !tracer->region.is_function)
-        blame_call(tracer, tracer->address, state_sp(program, state));
+        blame_call(tracer, tracer->address, state_sp(text, state));
 }
 
 static void enqueue(struct tracer *tracer, uint32_t index)
@@ -158,20 +157,20 @@ static void enqueue(struct tracer *tracer, uint32_t index)
 
 static void join(struct tracer *tracer, uint32_t index, struct edge edge, const struct state *state)
 {
-    const struct program *program = tracer->terrain.program;
+    const struct machine_code *text = tracer->terrain.text;
     struct block *block = &tracer->blocks.items[index];
     if (edge.after_call && block->root != tracer->root)
         return;
-    if (frames_agree(program, &block->state, state)) {
+    if (frames_agree(text, &block->state, state)) {
         if (index >= tracer->first_open && state_merge(&block->state, state))
             enqueue(tracer, index);
-        tracer->found.tail_calls |= block->root != tracer->root && frame_is_empty(program, state);
+        tracer->found.tail_calls |= block->root != tracer->root && frame_is_empty(text, state);
     } else if (edge.after_call) {
         place_at(&tracer->terrain, edge.after_call)->marks |= MARK_NO_RETURN;
     } else if (block->after_call && block->root == tracer->root) {
         on_overrun(tracer, block->after_call);
-    } else if (tracer->region.is_function || !frame_is_empty(program, &block->state) ||
-               !blame_call(tracer, tracer->address, state_sp(program, state))) {
+    } else if (tracer->region.is_function || !frame_is_empty(text, &block->state) ||
+               !blame_call(tracer, tracer->address, state_sp(text, state))) {
         tracer->found.is_broken = true;
     }
 }
@@ -277,7 +276,7 @@ void tracer_undo(struct tracer *tracer, size_t first_block)
     while (tracer->blocks.count > first_block)
         place_at(terrain, tracer->blocks.items[--tracer->blocks.count].start)->block = 0;
     struct range covered = tracer->found.covered;
-    for (uint64_t at = covered.start; at < covered.end; at += terrain->program->set->alignment)
+    for (uint64_t at = covered.start; at < covered.end; at += terrain->text->set->alignment)
         if (place_at(terrain, at)->root == tracer->root)
             place_at(terrain, at)->root = 0;
     terrain->budget -= covered.start < covered.end ? (covered.end - covered.start) / 64 : 0;

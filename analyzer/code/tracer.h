@@ -82,5 +82,5 @@ enum balance {
     UNBALANCED
 };
 
-enum balance balance_of(const struct program *program, struct value target,
+enum balance balance_of(const struct machine_code *text, struct value target,
                         const struct state *after);

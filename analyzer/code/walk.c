@@ -9,7 +9,7 @@ enum {
 
 struct walk {
     struct terrain *terrain;
-    const struct program *program;
+    const struct machine_code *text;
     const struct visitor *visitor;
     void *context;
     struct decoder decoder;
@@ -33,24 +33,24 @@ static void mark_data(struct terrain *terrain, struct range data)
         place_at(terrain, at)->marks |= MARK_DATA;
 }
 
-static uint64_t code_target(const struct program *program, int64_t number)
+static uint64_t code_target(const struct machine_code *text, int64_t number)
 {
-    uint64_t address = program_address(program, number);
-    return program->set->alignment > 1 ? address & ~1ULL : address;
+    uint64_t address = value_as_address(text, number);
+    return text->set->alignment > 1 ? address & ~1ULL : address;
 }
 
 static bool table_target(const struct terrain *terrain, struct value entry, uint64_t address,
                          uint64_t *target)
 {
-    const struct program *program = terrain->program;
+    const struct machine_code *text = terrain->text;
     int64_t number;
-    if (!program_constant(program, address, entry.entry_size, &number))
+    if (!machine_code_constant(text, address, entry.entry_size, &number))
         return false;
-    *target = code_target(program, ((uint64_t)number << entry.shift) + entry.number);
+    *target = code_target(text, ((uint64_t)number << entry.shift) + entry.number);
     if (!range_contains(terrain->range, *target))
-        return program_has_code(program, *target);
-    return program->set->alignment > 1 ? *target % program->set->alignment == 0
-                                       : place_at(terrain, *target)->marks & MARK_INSTRUCTION;
+        return machine_code_has(text, *target);
+    return text->set->alignment > 1 ? *target % text->set->alignment == 0
+                                    : place_at(terrain, *target)->marks & MARK_INSTRUCTION;
 }
 
 /* The range check tells how long a table is. It is believed only if every entry makes sense. */
@@ -80,7 +80,7 @@ static bool follow_table(struct walk *walk, struct value entry)
 /* A loop that probes a large frame ends when the stack pointer reaches a known address. */
 static void assume_equal(const struct walk *walk, struct state *state)
 {
-    unsigned sp = walk->program->arch->sp_slot, a = walk->comparison.a, b = walk->comparison.b;
+    unsigned sp = walk->text->arch->sp_slot, a = walk->comparison.a, b = walk->comparison.b;
     unsigned other = a == sp ? b : a;
     if ((a == sp || b == sp) && other != REG_ZERO && state->registers[other].is == IS_STACK)
         state->registers[sp] = state->registers[other];
@@ -88,24 +88,24 @@ static void assume_equal(const struct walk *walk, struct state *state)
 
 static void jump(struct walk *walk, const struct instruction *instruction)
 {
-    const struct program *program = walk->program;
+    const struct machine_code *text = walk->text;
     struct state *state = &walk->state;
     if (instruction_is_direct(instruction)) {
-        struct value sp = state_sp(program, state);
+        struct value sp = state_sp(text, state);
         bool compares = walk->comparison.kind == OP_COMPARE;
         if (compares && instruction->equality == EQUAL_IF_TAKEN)
             assume_equal(walk, state);
         follow(walk, (struct edge){instruction->target, .is_jump = true}, state);
-        state->registers[program->arch->sp_slot] = sp;
+        state->registers[text->arch->sp_slot] = sp;
         if (compares && instruction->equality == EQUAL_IF_NOT_TAKEN)
             assume_equal(walk, walk->predicate ? &walk->skipped : state);
         return;
     }
     struct value target = state->registers[instruction->via];
-    uint64_t address = code_target(program, target.number);
+    uint64_t address = code_target(text, target.number);
     if (target.is == IS_LINK && walk->visitor->overrun)
         walk->visitor->overrun(walk->context, target.number);
-    else if (target.is == IS_NUMBER && address && program_has_code(program, address) &&
+    else if (target.is == IS_NUMBER && address && machine_code_has(text, address) &&
              address != instruction_end(instruction) + 2) /* Thumb's way into Arm code. */
         follow(walk, (struct edge){address, .is_jump = true}, state);
     else if ((target.is != IS_ENTRY || !follow_table(walk, target)) && walk->visitor->leave)
@@ -119,7 +119,7 @@ static void run_helper(struct walk *walk, const struct instruction *call)
     decoder_seek(&helper, call->target);
     for (unsigned i = 0; instruction_is_direct(call) && i < MAX_HELPER_LENGTH; i++) {
         decoder_next(&helper, &instruction);
-        state_run(walk->program, &instruction, &walk->state);
+        state_run(walk->text, &instruction, &walk->state);
         if (instruction.flow == FLOW_RETURN && instruction_ends_run(&instruction))
             return;
         if (instruction.flow == FLOW_JUMP && instruction_is_direct(&instruction) &&
@@ -146,26 +146,26 @@ static void pop_arguments(struct walk *walk, uint64_t callee)
         if (instruction.target < callee || instruction.target > instruction.address)
             decoder_seek(&decoder, callee = instruction.target);
     }
-    struct value *sp = &walk->state.registers[walk->program->arch->sp_slot];
+    struct value *sp = &walk->state.registers[walk->text->arch->sp_slot];
     if (sp->is == IS_STACK)
         sp->number += instruction.popped;
 }
 
 static void call(struct walk *walk, const struct instruction *instruction)
 {
-    const struct program *program = walk->program;
+    const struct machine_code *text = walk->text;
     uint64_t target = instruction->target;
     if (!instruction_is_direct(instruction)) {
         struct value value = walk->state.registers[instruction->via];
-        target = code_target(program, value.number);
-        if (value.is != IS_NUMBER || !target || !program_has_code(program, target))
+        target = code_target(text, value.number);
+        if (value.is != IS_NUMBER || !target || !machine_code_has(text, target))
             target = TARGET_UNKNOWN;
     }
     if (!instruction->helper)
-        state_call(program, instruction_end(instruction), &walk->state);
+        state_call(text, instruction_end(instruction), &walk->state);
     if (walk->visitor->call)
         walk->visitor->call(walk->context, instruction, target, &walk->state);
-    if (program->arch->isa == ISA_I386 && !instruction->helper && target != TARGET_UNKNOWN)
+    if (text->set->callee_pops_arguments && !instruction->helper && target != TARGET_UNKNOWN)
         pop_arguments(walk, target);
     if (instruction->helper == HELPER_TO_RUN)
         run_helper(walk, instruction);
@@ -202,7 +202,7 @@ static bool step(struct walk *walk, const struct instruction *instruction)
         state_copy(&walk->skipped, &walk->state);
         walk->predicate = instruction->predicate;
     }
-    uint64_t saved_link = state_run(walk->program, instruction, &walk->state);
+    uint64_t saved_link = state_run(walk->text, instruction, &walk->state);
     if (saved_link && walk->visitor->overrun) {
         walk->visitor->overrun(walk->context, saved_link);
         return false;
@@ -231,13 +231,13 @@ static bool step(struct walk *walk, const struct instruction *instruction)
 void walk_block(struct terrain *terrain, uint64_t start, bool is_thumb, const struct state *state,
                 const struct visitor *visitor, void *context)
 {
-    const struct program *program = terrain->program;
+    const struct machine_code *text = terrain->text;
     struct walk walk;
     walk.terrain = terrain;
-    walk.program = program;
+    walk.text = text;
     walk.visitor = visitor;
     walk.context = context;
-    walk.decoder = decoder_at(program->arch, program->image, start, is_thumb);
+    walk.decoder = decoder_at(text, start, is_thumb);
     walk.predicate = walk.comparison.kind = walk.after_call = 0;
     state_copy(&walk.state, state);
 
@@ -258,16 +258,16 @@ void walk_block(struct terrain *terrain, uint64_t start, bool is_thumb, const st
     }
 }
 
-bool leave_is_return(const struct program *program, const struct instruction *instruction,
+bool leave_is_return(const struct machine_code *text, const struct instruction *instruction,
                      struct value target)
 {
-    return instruction->flow == FLOW_RETURN || value_is_return_address(program, target);
+    return instruction->flow == FLOW_RETURN || value_is_return_address(text, target);
 }
 
-bool leave_is_tail_call(const struct program *program, struct value target,
+bool leave_is_tail_call(const struct machine_code *text, struct value target,
                         const struct state *after)
 {
     /* A table of distances is a switch's. One of addresses may hold functions. */
     bool is_switch = target.is == IS_ENTRY && target.number;
-    return !is_switch && frame_is_empty(program, after);
+    return !is_switch && frame_is_empty(text, after);
 }

@@ -4,6 +4,14 @@
 
 #include "analyzer/code/state.h"
 
+/* A stretch of code that is analyzed as a whole. */
+struct region {
+    struct range range;
+    bool is_function; /* Otherwise it may hold several functions. */
+    bool is_called; /* Its start is known to be an entry, not part of a function that lies apart. */
+    bool is_surveyed; /* Its bounds come from the binary's survey. */
+};
+
 enum mark {
     MARK_INSTRUCTION = 1 << 0, /* A sweep found one starting here. */
     MARK_TARGET = 1 << 1,      /* Paths may meet here. */
@@ -19,7 +27,7 @@ struct place {
 };
 
 struct terrain {
-    const struct program *program;
+    const struct machine_code *text;
     struct range range;
     struct place *places;
     int64_t budget; /* The instructions that may still be run, which bounds the time taken. */
@@ -28,7 +36,7 @@ struct terrain {
 static inline struct place *place_at(const struct terrain *terrain, uint64_t address)
 {
     return &terrain->places[(address - terrain->range.start) >>
-                            __builtin_ctz(terrain->program->set->alignment)];
+                            __builtin_ctz(terrain->text->set->alignment)];
 }
 
 /* A way to an address, which may lie outside the region. */
@@ -58,7 +66,7 @@ void walk_block(struct terrain *terrain, uint64_t start, bool is_thumb, const st
                 const struct visitor *visitor, void *context);
 
 /* Whether a return or an indirect jump hands the frame over, to the caller or to a tail callee. */
-bool leave_is_return(const struct program *program, const struct instruction *instruction,
+bool leave_is_return(const struct machine_code *text, const struct instruction *instruction,
                      struct value target);
-bool leave_is_tail_call(const struct program *program, struct value target,
+bool leave_is_tail_call(const struct machine_code *text, struct value target,
                         const struct state *after);

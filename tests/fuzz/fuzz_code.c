@@ -1,7 +1,8 @@
 /* Code analysis. The first byte chooses the architecture, the second what is known of functions,
  * and the rest is code. */
 // Seeds: steps/*.tar.xz/none/sysroot/app/program
-#include "analyzer/code/boundaries.h"
+#include "analyzer/code/machine_code.h"
+#include "formats/elf/image.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/code_builder.h"
 
@@ -40,18 +41,6 @@ static void ask_of_section(void *code, struct range range)
     ask(code, range);
 }
 
-static bool no_function(void *context, uint64_t address, struct range *function)
-{
-    (void)context, (void)address, (void)function;
-    return false;
-}
-
-static void no_functions(void *context, void (*found)(void *sink, struct range function),
-                         void *sink)
-{
-    (void)context, (void)found, (void)sink;
-}
-
 /* A whole ELF file is taken as it is, so that its headers and tables vary too. */
 static void fuzz_file(struct bytes input)
 {
@@ -60,9 +49,10 @@ static void fuzz_file(struct bytes input)
     const struct arch *arch = error ? NULL : arch_of_elf(image->machine, image->word_size);
     if (!arch)
         return;
-    struct code *code =
-        code_create(arch, image, (struct known_functions){no_function, no_functions});
-    each_code_range(image, ask_of_section, code);
+    struct code *code = code_create(arch, image, (struct known_functions){0});
+    struct machine_code text = machine_code_of_image(arch, image, (struct known_functions){0});
+    machine_code_each_range(&text, ask_of_section, code);
+    machine_code_free(&text);
     code_destroy(code);
 }
 
@@ -80,6 +70,12 @@ void fuzz_one(struct bytes input)
         VECTOR_PUSH(&binary.functions, (struct range){at, at + size});
     test_binary_open(&binary);
     ask(binary.code, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
+
+    struct code *generated =
+        code_create_from_bytes(arch_of_isa(binary.isa), binary.big_endian, CODE_ADDRESS,
+                               bytes_slice(input, 2, input.size - 2));
+    ask(generated, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
+    code_destroy(generated);
 }
 
 void fuzz_make_seeds(void)

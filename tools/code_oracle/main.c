@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "analyzer/code/boundaries.h"
+#include "analyzer/code/code.h"
 #include "analyzer/code/sweep.h"
 #include "analyzer/symbols/function_table.h"
 #include "analyzer/unwind/rules/cfi_rule.h"
@@ -18,7 +18,8 @@
 
 struct oracle {
     bool is_stripped, shows;
-    struct program program;
+    const struct elf_image *image;
+    struct machine_code text;
     struct cfi_table *frames;
     struct function_table *symbols;
     struct code *code;
@@ -88,10 +89,10 @@ static bool find_truth(const struct oracle *oracle, uint64_t address, bool in_ca
     struct cfi_entry entry;
     address -= in_call;
     if (oracle->frames && cfi_table_find(oracle->frames, address, &entry))
-        return entry.range.start != (oracle->program.image->entry & ~1ULL) &&
-               cfi_rule_at(oracle->program.arch, &entry, address, truth) &&
+        return entry.range.start != (oracle->image->entry & ~1ULL) &&
+               cfi_rule_at(oracle->text.arch, &entry, address, truth) &&
                !(truth->flags & (RULE_OUTERMOST | RULE_SIGNAL)) && !truth->expressions.size;
-    return in_call && exidx_rule(oracle->program.image, address, truth);
+    return in_call && exidx_rule(oracle->image, address, truth);
 }
 
 static void judge(struct oracle *oracle, uint64_t address, bool in_call)
@@ -100,7 +101,7 @@ static void judge(struct oracle *oracle, uint64_t address, bool in_call)
     bool has_truth = find_truth(oracle, address, in_call, &truth);
     bool has_rule = code_analyze(oracle->code, address, in_call, &rule);
     enum verdict verdict = !has_rule   ? DECLINE
-                           : has_truth ? compare_rules(oracle->program.arch, &truth, &rule, in_call)
+                           : has_truth ? compare_rules(oracle->text.arch, &truth, &rule, in_call)
                                        : AGREE;
     if (has_truth) {
         (in_call ? oracle->calls : oracle->instructions)[verdict]++;
@@ -123,7 +124,7 @@ static void judge_range(struct oracle *oracle, struct range range)
 {
     struct sweep sweep;
     struct instruction instruction;
-    for (sweep_begin(&sweep, &oracle->program, range); sweep_next(&sweep, &instruction);) {
+    for (sweep_begin(&sweep, &oracle->text, range); sweep_next(&sweep, &instruction);) {
         if (instruction.is_padding || instruction.flow == FLOW_INVALID)
             continue;
         judge(oracle, instruction.address, false);
@@ -133,7 +134,7 @@ static void judge_range(struct oracle *oracle, struct range range)
         judge(oracle, return_address, true);
         oracle->unseen_calls += code_call_before(oracle->code, return_address).kind == CALL_NONE &&
                                 (!instruction_is_direct(&instruction) ||
-                                 program_has_code(&oracle->program, instruction.target));
+                                 machine_code_has(&oracle->text, instruction.target));
     }
 }
 
@@ -142,10 +143,10 @@ static void judge_binary(struct oracle *oracle)
     /* The sweep always starts afresh at each function, whatever the analysis is told. */
     struct oracle informed = *oracle;
     informed.is_stripped = false;
-    informed.program.functions.context = &informed;
+    informed.text.functions.context = &informed;
     AUTO_VECTOR address_set starts = {0};
-    boundaries_read(&informed.program, &starts);
-    const struct elf_section *text = elf_image_section(oracle->program.image, ".text");
+    machine_code_boundaries(&informed.text, &starts);
+    const struct elf_section *text = elf_image_section(oracle->image, ".text");
     for (size_t i = 0; text && i + 1 < starts.count; i++)
         if (starts.items[i] - text->address < text->size)
             judge_range(oracle, (struct range){starts.items[i], starts.items[i + 1]});
@@ -172,7 +173,8 @@ static struct error *run(struct oracle *oracle, const char *path)
         return error_create(ERROR_UNSUPPORTED, "its architecture is not supported");
 
     struct known_functions source = {function_at, each_function, oracle};
-    oracle->program = program_of(arch, image, source);
+    oracle->text = machine_code_of_image(arch, image, source);
+    oracle->image = image;
     oracle->frames = open_frames(image);
     oracle->symbols = function_table_create(image, NULL);
     oracle->code = code_create(arch, image, source);
@@ -184,7 +186,7 @@ static struct error *run(struct oracle *oracle, const char *path)
            "}\n",
            oracle->untabled, oracle->untabled_known, oracle->unseen_calls);
     code_destroy(oracle->code);
-    program_free(&oracle->program);
+    machine_code_free(&oracle->text);
     function_table_destroy(oracle->symbols);
     cfi_table_destroy(oracle->frames);
     return NULL;

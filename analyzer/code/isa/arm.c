@@ -202,12 +202,12 @@ static void settle_program_counter(struct instruction *out, uint64_t value)
 
 void decode_arm(struct decoder *decoder, const uint8_t *code, struct instruction *out)
 {
-    uint64_t program_counter = out->address + 8;
+    uint64_t machine_code_counter = out->address + 8;
     if (decoder->is_thumb)
-        program_counter = decode_thumb(decoder, code, out);
+        machine_code_counter = decode_thumb(decoder, code, out);
     else
         decode_word(load_u32(code, false), out);
-    settle_program_counter(out, program_counter);
+    settle_program_counter(out, machine_code_counter);
     if (out->flow == FLOW_JUMP && (out->predicate == 1 || out->predicate == 2))
         out->equality = out->predicate == 1 ? EQUAL_IF_TAKEN : EQUAL_IF_NOT_TAKEN;
 }

@@ -21,9 +21,9 @@ static struct fields fields_of(uint32_t word)
     return (struct fields){word >> 26, reg(word, 21), reg(word, 16), reg(word, 11), (int16_t)word};
 }
 
-static bool is_release_6(const struct elf_image *image)
+static bool is_release_6(const struct machine_code *text)
 {
-    return image->flags >> 28 >= 9;
+    return text->elf_flags >> 28 >= 9;
 }
 
 static void decode_special(uint32_t word, struct fields f, struct instruction *out)
@@ -223,19 +223,30 @@ void decode_mips(struct decoder *decoder, const uint8_t *code, struct instructio
     enum {
         COMPRESSED_SETS = 0x06000000 /* MIPS16 and microMIPS, in e_flags. */
     };
-    const struct elf_image *image = decoder->image;
-    uint32_t word = load_u32(code, image->big_endian);
-    if (image->flags & COMPRESSED_SETS) {
+    const struct machine_code *text = decoder->text;
+    uint32_t word = load_u32(code, text->big_endian);
+    if (text->elf_flags & COMPRESSED_SETS) {
         out->flow = FLOW_INVALID;
-    } else if (is_release_6(image) && decode_compact(word, out)) {
+    } else if (is_release_6(text) && decode_compact(word, out)) {
         return;
     } else if (decode_delayed(word, out)) {
         uint8_t flow = out->flow;
-        decode_plain(load_u32(code + 4, image->big_endian), out);
+        decode_plain(load_u32(code + 4, text->big_endian), out);
         out->flow = flow;
         out->size = 8;
         out->is_padding = false;
     } else {
         decode_plain(word, out);
     }
+}
+
+/* An o32 function that uses the GOT starts by computing $gp from its own address:
+ * "lui gp,...; addiu gp,gp,...; addu gp,gp,t9". */
+bool mips32_starts_function(const struct machine_code *text, const struct instruction *instruction)
+{
+    if (instruction->count != 1 || instruction->operations->reg != 28)
+        return false;
+    struct cursor code = cursor_over(machine_code_at(text, instruction->address), text->big_endian);
+    uint32_t lui = cursor_u32(&code), addiu = cursor_u32(&code), addu = cursor_u32(&code);
+    return lui >> 16 == 0x3c1c && addiu >> 16 == 0x279c && addu == 0x0399e021;
 }

@@ -8,9 +8,9 @@ enum {
 };
 
 /* At -Os, registers are saved by routines that store them one by one below r1 or r12. */
-static bool is_save_routine(const struct elf_image *image, uint64_t address)
+static bool is_save_routine(const struct machine_code *text, uint64_t address)
 {
-    struct cursor code = cursor_over(elf_image_code_at(image, address), image->big_endian);
+    struct cursor code = cursor_over(machine_code_at(text, address), text->big_endian);
     for (unsigned expected = 0;; expected++) {
         uint32_t word = cursor_u32(&code);
         unsigned opcode = word >> 26, reg = field(word, 25, 21), base = field(word, 20, 16);
@@ -25,7 +25,7 @@ static bool is_save_routine(const struct elf_image *image, uint64_t address)
     }
 }
 
-static void decode_branch(const struct elf_image *image, uint32_t word, struct instruction *out)
+static void decode_branch(const struct machine_code *text, uint32_t word, struct instruction *out)
 {
     unsigned opcode = word >> 26, options = opcode == 18 ? 20 : field(word, 25, 21);
     bool links = word & 1;
@@ -37,7 +37,7 @@ static void decode_branch(const struct elf_image *image, uint32_t word, struct i
         if (links && distance == 4) /* Only to learn the address. */
             return emit_set(out, LR, out->address + 4);
         emit_direct(out, links ? FLOW_CALL : FLOW_JUMP, (word & 2 ? 0 : out->address) + distance);
-        if (links && is_save_routine(image, out->target)) {
+        if (links && is_save_routine(text, out->target)) {
             out->helper = HELPER_TO_RUN;
             emit_set(out, LR, out->address + 4);
         }
@@ -166,7 +166,7 @@ static unsigned traceback_size(const uint8_t *code, bool big_endian)
 
 void decode_ppc64(struct decoder *decoder, const uint8_t *code, struct instruction *out)
 {
-    bool big_endian = decoder->image->big_endian;
+    bool big_endian = decoder->text->big_endian;
     uint32_t word = load_u32(code, big_endian);
     unsigned rt = field(word, 25, 21), ra = field(word, 20, 16), function = field(word, 10, 1);
     int64_t immediate = (int16_t)word;
@@ -196,10 +196,10 @@ void decode_ppc64(struct decoder *decoder, const uint8_t *code, struct instructi
     case 19:
         if (function != 16 && function != 528)
             return;
-        return decode_branch(decoder->image, word, out);
+        return decode_branch(decoder->text, word, out);
     case 16:
     case 18:
-        return decode_branch(decoder->image, word, out);
+        return decode_branch(decoder->text, word, out);
     case 24:
         out->is_padding = rt == ra && !immediate;
         return emit_or(out, ra, rt, word & 0xffff);
@@ -216,4 +216,13 @@ void decode_ppc64(struct decoder *decoder, const uint8_t *code, struct instructi
         out->is_padding = word == 0xe8410018; /* ld r2,24(r1) */
         return decode_memory(word, out);
     }
+}
+
+/* An ELFv2 function starts with two instructions that set up r2: "addis r2,r12,..." (or "lis
+ * r2,...") and "addi r2,r2,...". Calls within an object skip them, and go to the local entry. */
+uint64_t ppc64_global_entry(const struct machine_code *text, uint64_t target)
+{
+    struct cursor code = cursor_over(machine_code_at(text, target - 8), text->big_endian);
+    uint32_t first = cursor_u32(&code) >> 16, second = cursor_u32(&code) >> 16;
+    return (first == 0x3c4c || first == 0x3c40) && second == 0x3842 ? target - 8 : target;
 }

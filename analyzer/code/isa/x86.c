@@ -17,7 +17,7 @@ enum {
 
 struct x86 {
     struct x86_encoding is;
-    const struct elf_image *image;
+    const struct machine_code *text;
     int word;
     struct instruction *out;
 };
@@ -142,7 +142,7 @@ static void decode_call(const struct x86 *x)
     }
     emit_direct(x->out, FLOW_CALL, target);
     /* The same through a function: mov (%esp),reg; ret */
-    struct bytes callee = x->word == 4 ? elf_image_code_at(x->image, target) : (struct bytes){0};
+    struct bytes callee = x->word == 4 ? machine_code_at(x->text, target) : (struct bytes){0};
     if (callee.size >= 4 && (load_u32(callee.data, false) & 0xffffc7ff) == 0xc324048b) {
         x->out->helper = HELPER_INCLUDED;
         emit_set(x->out, slot(x, callee.data[1] >> 3), next);
@@ -437,8 +437,8 @@ static void decode_three_byte(const struct x86 *x)
 
 void decode_x86(struct decoder *decoder, const uint8_t *code, struct instruction *out)
 {
-    struct x86 x = {.image = decoder->image, .out = out};
-    x.word = decoder->image->machine == EM_X86_64 ? 8 : 4;
+    struct x86 x = {.text = decoder->text, .out = out};
+    x.word = decoder->text->arch->word_size;
     if (!x86_split(code, x.word == 8, &x.is)) {
         out->flow = FLOW_INVALID;
         return;

@@ -239,9 +239,34 @@ TEST(answers_do_not_depend_on_the_order_of_questions)
     assert_true(answered > 0);
 }
 
+TEST(generated_code_needs_no_file)
+{
+    static const uint8_t bytes[] = {
+        0x53,                         /* push %rbx */
+        0x48, 0x83, 0xec, 0x20,       /* sub $32,%rsp */
+        0xe8, 0x00, 0x00, 0x10, 0x00, /* call, into the runtime */
+        0x48, 0x83, 0xc4, 0x20,       /* add $32,%rsp */
+        0x5b,                         /* pop %rbx */
+        0xc3,                         /* ret */
+    };
+    const uint64_t start = 0x7f0000001000;
+    struct code *code = code_create_from_bytes(arch_of_isa(ISA_X86_64), false, start,
+                                               (struct bytes){bytes, sizeof bytes});
+    struct unwind_rule rule;
+    assert_true(code_analyze(code, start + 1, false, &rule));
+    assert_string_equal(describe_rule(&rule).text, "r7+16 [-8]");
+    assert_int_equal(code_call_before(code, start + 10).kind, CALL_INDIRECT);
+    assert_true(code_analyze(code, start + 10, true, &rule));
+    assert_string_equal(describe_rule(&rule).text, "r7+48 [-8]");
+    assert_false(code_analyze(code, start + sizeof bytes, false, &rule));
+    assert_false(code_analyze(code, start - 1, false, &rule));
+    code_destroy(code);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(generated_code_needs_no_file),
         cmocka_unit_test(shrink_wrapping_and_several_returns),
         cmocka_unit_test(a_call_that_does_not_return_is_not_followed),
         cmocka_unit_test(the_next_function_is_found_after_such_a_call),

@@ -133,6 +133,12 @@ TEST(riscv_with_a_save_routine_and_a_far_call)
     CHECK_LISTING(ISA_RISCV64, WITH_SYMBOLS, lines);
 }
 
+static struct machine_code text_of(const struct test_binary *binary)
+{
+    return machine_code_of_bytes(arch_of_isa(binary->isa), binary->big_endian, CODE_ADDRESS,
+                                 (struct bytes){binary->text.items, binary->text.count});
+}
+
 TEST(x86_lengths)
 {
     static const struct line lines[] = {
@@ -149,7 +155,8 @@ TEST(x86_lengths)
     };
     CLEANUP(test_binary_free) struct test_binary binary = {ISA_X86_64}, walked = binary;
     listing_build(&binary, STRIPPED, lines, COUNT_OF(lines));
-    struct decoder decoder = decoder_at(arch_of_isa(ISA_X86_64), binary.image, CODE_ADDRESS, false);
+    struct machine_code text = text_of(&binary);
+    struct decoder decoder = decoder_at(&text, CODE_ADDRESS, false);
     for (size_t i = 1; i < COUNT_OF(lines); i++) {
         struct instruction instruction;
         decoder_next(&decoder, &instruction);
@@ -165,8 +172,9 @@ TEST(a_plain_run_is_what_the_decoder_steps_over)
     for (unsigned i = 0; i < 100000; i++)
         VECTOR_PUSH(&binary.text, random_below(&seed, 8) ? random_below(&seed, 256) : 0x0f);
     test_binary_open(&binary);
+    struct machine_code text = text_of(&binary);
     for (uint64_t at = CODE_ADDRESS; at < test_binary_end(&binary); at++) {
-        struct decoder decoder = decoder_at(arch_of_isa(ISA_X86_64), binary.image, at, false);
+        struct decoder decoder = decoder_at(&text, at, false);
         uint64_t end = at + x86_plain_run(decoder.code);
         for (struct instruction instruction; decoder.address < end; stepped++) {
             decoder_next(&decoder, &instruction);

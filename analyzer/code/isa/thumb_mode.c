@@ -1,4 +1,4 @@
-#include "analyzer/code/thumb_mode.h"
+#include "analyzer/code/isa/thumb_mode.h"
 
 #include "base/cursor.h"
 #include "formats/elf/symbols.h"
@@ -22,10 +22,8 @@ static void add_functions(const struct elf_image *image, uint32_t table, address
     elf_symbols_free(&symbols);
 }
 
-void thumb_mode_read(const struct elf_image *image, address_set *symbols)
+void thumb_mode_read_symbols(const struct elf_image *image, address_set *symbols)
 {
-    if (image->machine != EM_ARM)
-        return;
     add_functions(image, SHT_DYNSYM, symbols);
     add_functions(image, SHT_SYMTAB, symbols);
     address_set_finish(symbols);
@@ -52,12 +50,12 @@ static bool looks_like_thumb(struct cursor code, unsigned words)
     return arm < other;
 }
 
-bool starts_as_thumb(const struct elf_image *image, const address_set *symbols, struct range range)
+bool thumb_mode_at(const address_set *symbols, struct range range, struct bytes code)
 {
-    if (image->machine != EM_ARM || address_set_has(symbols, range.start))
+    if (address_set_has(symbols, range.start))
         return false;
     if (range.start % 4 || range.end - range.start < 4 || address_set_has(symbols, range.start + 1))
         return true;
-    return looks_like_thumb(cursor_over(elf_image_code_at(image, range.start), false),
+    return looks_like_thumb(cursor_over(code, false),
                             min_u64(SAMPLED_WORDS, (range.end - range.start) / 4));
 }

@@ -1,4 +1,8 @@
-#include "analyzer/code/ppc64_tail.h"
+/* At -Os, PowerPC functions save and restore registers in routines that the linker supplies
+ * (_savegpr0_N, _restgpr0_N and others), with no tables and outside the calling convention. Each is
+ * straight-line code that ends in a return, so its rule is read off the instructions still to run.
+ */
+#include "analyzer/code/isa/decoder.h"
 
 enum {
     LONGEST = 24,
@@ -14,17 +18,17 @@ enum {
 static const uint32_t load_link = 0xe8010000 | LINK_SAVE, store_link = 0xf8010000 | LINK_SAVE,
                       mtlr = 0x7c0803a6, blr = 0x4e800020;
 
-bool ppc64_tail_rule(const struct program *program, uint64_t address, struct unwind_rule *rule)
+bool ppc64_save_restore_rule(const struct machine_code *text, uint64_t address,
+                             struct unwind_rule *rule)
 {
-    const struct elf_image *image = program->image;
-    if (program->arch->isa != ISA_PPC64 || address % 4)
+    if (address % 4)
         return false;
-    *rule = (struct unwind_rule){.cfa = {.kind = VALUE_REGISTER, .base = program->arch->sp_slot},
+    *rule = (struct unwind_rule){.cfa = {.kind = VALUE_REGISTER, .base = text->arch->sp_slot},
                                  .method = METHOD_ANALYZED,
                                  .return_slot = SLOT_EXTRA};
     /* While its registers are being saved, the caller has its own return address in r0. */
     struct value_rule r0 = {0, VALUE_REGISTER, 0};
-    struct cursor code = cursor_over(elf_image_code_at(image, address), image->big_endian);
+    struct cursor code = cursor_over(machine_code_at(text, address), text->big_endian);
     for (unsigned i = 0; i < LONGEST; i++) {
         uint32_t word = cursor_u32(&code);
         unsigned opcode = word >> 26, base = field(word, 20, 16);
