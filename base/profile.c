@@ -24,14 +24,17 @@ static inline bool item_matches(const void *key, uint32_t id)
            0;
 }
 
-#define INTERN(vector, index, item, key_size)                                                  \
-    ({                                                                                         \
-        struct item_key key_ = {(vector)->items, item, sizeof *(item), key_size};              \
-        uint32_t id_ = id_index_intern(index, hash_bytes(item, key_size), item_matches, &key_, \
-                                       (vector)->count);                                       \
-        if (id_ == (vector)->count)                                                            \
-            VECTOR_PUSH(vector, *(item));                                                      \
-        id_;                                                                                   \
+#define INTERN(vector, index, added, key_size)                                                  \
+    ({                                                                                          \
+        struct item_key key_ = {.items = (vector)->items,                                       \
+                                .item = (added),                                                \
+                                .stride = sizeof *(added),                                      \
+                                .size = (key_size)};                                            \
+        uint32_t id_ = id_index_intern(index, hash_bytes(added, key_size), item_matches, &key_, \
+                                       (vector)->count);                                        \
+        if (id_ == (vector)->count)                                                             \
+            VECTOR_PUSH(vector, *(added));                                                      \
+        id_;                                                                                    \
     })
 
 void profile_free(struct profile *profile)
@@ -126,6 +129,8 @@ uint32_t profile_add_sample(struct profile *profile, const struct profile_entry 
 {
     uint32_t id = profile_add_entry(profile, entry);
     if (profile->keep_samples)
-        VECTOR_PUSH(&profile->samples, (struct profile_sample){time, entry->weight, id, cpu});
+        VECTOR_PUSH(&profile->samples,
+                    (struct profile_sample){
+                        .time = time, .weight = entry->weight, .entry = id, .cpu = cpu});
     return id;
 }

@@ -15,7 +15,7 @@ static bool node_matches(const void *key, uint32_t id)
 static inline stack_id intern(struct stack_tree *tree, struct stack_node node, stack_id new_id)
 {
     return id_index_intern(&tree->index, hash_u64((uint64_t)node.caller << 32 | node.frame),
-                           node_matches, &(struct node_key){tree, node}, new_id);
+                           node_matches, &(struct node_key){.tree = tree, .node = node}, new_id);
 }
 
 static __attribute__((noinline)) void complete_index(struct stack_tree *tree)
@@ -29,7 +29,7 @@ stack_id stack_tree_push(struct stack_tree *tree, stack_id caller, uint32_t fram
 {
     if (UNLIKELY(tree->indexed < tree->nodes.count))
         complete_index(tree);
-    struct node_key key = {tree, {caller, frame}};
+    struct node_key key = {.tree = tree, .node = {.caller = caller, .frame = frame}};
     stack_id next = stack_tree_size(tree), id = caller + 1;
     if (id != next && !node_matches(&key, id))
         id = intern(tree, key.node, next);
@@ -54,4 +54,29 @@ void stack_tree_free(struct stack_tree *tree)
 {
     VECTOR_FREE(&tree->nodes);
     stack_tree_shrink(tree);
+}
+
+struct stack_links *stack_tree_link(const struct stack_tree *tree)
+{
+    struct stack_links *links = NEW_ARRAY(struct stack_links, stack_tree_size(tree));
+    for (stack_id stack = stack_tree_size(tree) - 1; stack; stack--) {
+        struct stack_links *caller = &links[stack_tree_node(tree, stack).caller];
+        links[stack].next_sibling = caller->first_callee;
+        caller->first_callee = stack;
+    }
+    return links;
+}
+
+struct stack_copier stack_copier_create(const struct stack_tree *source)
+{
+    return (struct stack_copier){
+        .source = source,
+        .copies = NEW_ARRAY(struct stack_copy, stack_tree_size(source)),
+    };
+}
+
+void stack_copier_free(struct stack_copier *copier)
+{
+    free(copier->copies);
+    VECTOR_FREE(&copier->uncopied);
 }

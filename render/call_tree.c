@@ -7,64 +7,31 @@ _Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "the sets fit their fiel
 struct builder {
     struct call_tree *tree;
     const struct view *view;
-    struct speller speller;
-    /* Most nodes have one child, which first_child finds. Only the others are indexed. */
-    struct id_index later_children;
-    uint32_t *stack_nodes; /* By stack: its node under the root frames that last had it. */
-    VECTOR(stack_id) new_stacks;
+    struct name_cache cache;
+    struct stack_tree shape; /* Its frames are names, and its ids are those of the call tree. */
 };
 
 static void builder_free(struct builder *builder)
 {
-    speller_free(&builder->speller);
-    id_index_free(&builder->later_children);
-    free(builder->stack_nodes);
-    VECTOR_FREE(&builder->new_stacks);
-}
-
-struct child_key {
-    const struct call_node *nodes;
-    uint32_t parent;
-    string_id name;
-};
-
-static bool child_matches(const void *key, uint32_t id)
-{
-    const struct child_key *wanted = key;
-    return wanted->nodes[id].parent == wanted->parent && wanted->nodes[id].name == wanted->name;
-}
-
-/* The id of the child, or the next free id, which is then linked in. */
-static uint32_t find_child(struct builder *builder, uint32_t parent, string_id name)
-{
-    uint32_t new_id = builder->tree->nodes.count;
-    struct call_node *nodes = builder->tree->nodes.items;
-    uint32_t first = nodes[parent].first_child;
-    if (!first)
-        return nodes[parent].first_child = new_id;
-    if (nodes[first].name == name)
-        return first;
-    return id_index_intern(&builder->later_children, hash_u64((uint64_t)parent << 32 | name),
-                           child_matches, &(struct child_key){nodes, parent, name}, new_id);
+    name_cache_free(&builder->cache);
+    stack_tree_free(&builder->shape);
 }
 
 static uint32_t merge_frame(struct builder *builder, uint32_t parent, string_id name,
                             const struct location *location)
 {
     struct call_tree *tree = builder->tree;
-    uint32_t id = find_child(builder, parent, name);
+    uint32_t id = stack_tree_push(&builder->shape, parent, name);
     if (id == tree->nodes.count) {
-        VECTOR_PUSH(&tree->nodes, (struct call_node){.parent = parent,
-                                                     .name = name,
-                                                     .object = location->object,
-                                                     .kind = location->kind,
-                                                     .root = ROOT_FRAME_COUNT,
-                                                     .inlined = true});
-        struct call_node *first = &tree->nodes.items[tree->nodes.items[parent].first_child];
-        if (first != &tree->nodes.items[id]) {
-            tree->nodes.items[id].next_sibling = first->next_sibling;
-            first->next_sibling = id;
-        }
+        VECTOR_PUSH(&tree->nodes,
+                    (struct call_node){.parent = parent,
+                                       .next_sibling = tree->nodes.items[parent].first_child,
+                                       .name = name,
+                                       .object = location->object,
+                                       .kind = location->kind,
+                                       .root = ROOT_FRAME_COUNT,
+                                       .inlined = true});
+        tree->nodes.items[parent].first_child = id;
     }
     struct call_node *node = &tree->nodes.items[id];
     if (node->object != location->object)
@@ -80,7 +47,7 @@ static uint32_t add_root_frames(struct builder *builder, const struct profile_en
     static const struct location label = {.object = NO_ID, .kind = FRAME_LABEL};
     uint32_t node = CALL_TREE_ROOT;
     for (enum root_frame root = 0; root < ROOT_FRAME_COUNT; root++) {
-        string_id name = spell_root(&builder->speller, entry, root);
+        string_id name = cached_root_name(&builder->cache, entry, root);
         if (!name)
             continue;
         node = merge_frame(builder, node, name, &label);
@@ -89,7 +56,6 @@ static uint32_t add_root_frames(struct builder *builder, const struct profile_en
     return node;
 }
 
-/* Sets each entry's node to that of its innermost root frame. */
 static void add_roots(struct builder *builder)
 {
     const struct profile *profile = builder->view->profile;
@@ -99,48 +65,33 @@ static void add_roots(struct builder *builder)
         union map_value *root = map_insert(&roots, (uint64_t)entry->event << 32 | entry->thread);
         if (!root->number)
             root->number = add_root_frames(builder, entry) + 1;
-        builder->tree->entry_nodes[id] = root->number - 1;
+        builder->tree->entry_roots[id] = root->number - 1;
     }
 }
 
-/* Nodes from `first_own` on were made under this root, so what stack_nodes says of them holds. */
-static uint32_t add_stack(struct builder *builder, uint32_t root, uint32_t first_own,
-                          stack_id stack)
+static stack_id merge_location(void *context, stack_id parent, uint32_t frame)
 {
-    const struct profile *profile = builder->view->profile;
-    for (; stack && builder->stack_nodes[stack] < first_own;
-         stack = stack_tree_node(&profile->stacks, stack).caller)
-        VECTOR_PUSH(&builder->new_stacks, stack);
-    uint32_t node = stack ? builder->stack_nodes[stack] : root;
-    while (builder->new_stacks.count) {
-        stack = builder->new_stacks.items[--builder->new_stacks.count];
-        uint32_t frame = stack_tree_node(&profile->stacks, stack).frame;
-        const struct location *location = &profile->locations.items[frame];
-        node = merge_frame(builder, node, spell_location(&builder->speller, frame), location);
-        builder->stack_nodes[stack] = node;
-    }
-    if (node != CALL_TREE_ROOT)
-        return node;
-    return merge_frame(builder, node, string_pool_add_text(&builder->tree->names, NAME_UNKNOWN),
-                       &(struct location){.object = NO_ID, .kind = FRAME_UNKNOWN});
+    struct builder *builder = context;
+    return merge_frame(builder, parent, cached_frame_name(&builder->cache, frame),
+                       &builder->view->profile->locations.items[frame]);
 }
 
 static void add_entries(struct builder *builder)
 {
     struct call_tree *tree = builder->tree;
     const struct profile *profile = builder->view->profile;
+    CLEANUP(stack_copier_free) struct stack_copier copier = stack_copier_create(&profile->stacks);
     AUTO_FREE uint32_t *order =
-        order_by_key(tree->entry_nodes, profile->entries.count, tree->nodes.count);
-    uint32_t root = NO_ID, first_own = 0;
+        order_by_key(tree->entry_roots, profile->entries.count, tree->nodes.count);
     for (size_t i = 0; i < profile->entries.count; i++) {
         const struct profile_entry *entry = &profile->entries.items[order[i]];
-        uint32_t *entry_node = &tree->entry_nodes[order[i]];
-        if (*entry_node != root) {
-            root = *entry_node;
-            first_own = tree->nodes.count;
-        }
-        *entry_node = add_stack(builder, root, first_own, entry->stack);
-        struct call_node *node = &tree->nodes.items[*entry_node];
+        uint32_t end =
+            stack_copy(&copier, tree->entry_roots[order[i]], entry->stack, merge_location, builder);
+        if (end == CALL_TREE_ROOT)
+            end = merge_frame(builder, end, string_pool_add_text(&tree->names, NAME_UNKNOWN),
+                              &(struct location){.object = NO_ID, .kind = FRAME_UNKNOWN});
+        tree->entry_nodes[order[i]] = end;
+        struct call_node *node = &tree->nodes.items[end];
         node->total = node->self = add_saturating(node->self, entry->weight);
         node->samples = add_saturating(node->samples, entry->samples);
         node->ends_stack = true;
@@ -171,7 +122,8 @@ static void sum_and_sort(struct call_tree *tree)
             continue;
         children.count = 0;
         CALL_TREE_EACH_CHILD (child, tree, id)
-            VECTOR_PUSH(&children, (struct named_child){call_tree_name(tree, child).text, child});
+            VECTOR_PUSH(&children, (struct named_child){.name = call_tree_name(tree, child).text,
+                                                        .id = child});
         VECTOR_SORT(&children, compare_children);
         uint32_t *link = &node->first_child;
         VECTOR_EACH (child, &children) {
@@ -182,11 +134,14 @@ static void sum_and_sort(struct call_tree *tree)
     }
 }
 
-void call_tree_build(struct call_tree *tree, const struct view *view, enum name_spelling spelling)
+void call_tree_build(struct call_tree *tree, const struct view *view, enum name_escaping escaping)
 {
     const struct profile *profile = view->profile;
-    *tree = (struct call_tree){.entry_nodes = NEW_ARRAY(uint32_t, profile->entries.count)};
-    /* What is not used costs nothing, and growing does. */
+    *tree = (struct call_tree){
+        .entry_roots = NEW_ARRAY(uint32_t, profile->entries.count),
+        .entry_nodes = NEW_ARRAY(uint32_t, profile->entries.count),
+    };
+    /* Reserved pages that stay untouched cost nothing, while growing an array copies it. */
     VECTOR_RESERVE(&tree->nodes, stack_tree_size(&profile->stacks));
     VECTOR_PUSH(&tree->nodes,
                 (struct call_node){.object = NO_ID, .kind = FRAME_LABEL, .root = ROOT_FRAME_COUNT});
@@ -194,9 +149,9 @@ void call_tree_build(struct call_tree *tree, const struct view *view, enum name_
     struct builder builder = {
         .tree = tree,
         .view = view,
-        .speller = speller_start(view, spelling, &tree->names),
-        .stack_nodes = NEW_ARRAY(uint32_t, stack_tree_size(&profile->stacks)),
+        .cache = name_cache_create(view, escaping, &tree->names),
     };
+    stack_tree_reserve(&builder.shape, stack_tree_size(&profile->stacks));
     add_roots(&builder);
     add_entries(&builder);
     sum_and_sort(tree);
@@ -206,6 +161,7 @@ void call_tree_free(struct call_tree *tree)
 {
     VECTOR_FREE(&tree->nodes);
     string_pool_free(&tree->names);
+    free(tree->entry_roots);
     free(tree->entry_nodes);
     *tree = (struct call_tree){0};
 }

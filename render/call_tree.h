@@ -1,7 +1,7 @@
 /* A view's stacks, under their root frames, merged by the names that are shown. */
 #pragma once
 
-#include "render/speller.h"
+#include "render/name_cache.h"
 
 /* Node 0 stands for everything and has the name "". As it is nobody's child or sibling, 0 also
  * ends those lists. */
@@ -25,11 +25,12 @@ struct call_node {
 struct call_tree {
     VECTOR(struct call_node) nodes;
     struct string_pool names; /* Safe text (base/text.h). */
+    uint32_t *entry_roots;    /* By entry of the profile: its innermost root frame, or the root. */
     uint32_t *entry_nodes;    /* Where each of the profile's entries ends. */
 };
 
 /* A sample with no frame at all, not even a root frame, is shown as [unknown]. */
-void call_tree_build(struct call_tree *tree, const struct view *view, enum name_spelling spelling);
+void call_tree_build(struct call_tree *tree, const struct view *view, enum name_escaping escaping);
 void call_tree_free(struct call_tree *tree);
 
 static inline struct pooled_string call_tree_name(const struct call_tree *tree, uint32_t node)

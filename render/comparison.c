@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-/* Less than this is the rounding of the scale. */
+/* A relative change below this is floating-point error from multiplying by the scale. */
 #define MIN_CHANGE 1e-9
 
 struct copier {
@@ -78,7 +78,7 @@ static struct error *copy_side(struct profile *to, const struct profile *from, b
                                struct cost *whole, struct profile_event *event)
 {
     AUTO_FREE string_id *strings = NEW_ARRAY(string_id, string_pool_size(&from->strings));
-    struct copier copier = {to, from, strings, folds_names};
+    struct copier copier = {.to = to, .from = from, .strings = strings, .folds_names = folds_names};
     uint32_t first_input = to->inputs.count;
     copy_strings(&copier);
     copy_inputs(&copier);
@@ -91,8 +91,8 @@ static struct error *copy_side(struct profile *to, const struct profile *from, b
         struct profile_thread thread = from->threads.items[entry.thread];
         thread.input += first_input;
         thread.name = copy_name(&copier, thread.name);
-        *event = (struct profile_event){strings[from->events.items[entry.event].name],
-                                        strings[from->events.items[entry.event].unit]};
+        *event = (struct profile_event){.name = strings[from->events.items[entry.event].name],
+                                        .unit = strings[from->events.items[entry.event].unit]};
         entry.stack = stacks[entry.stack];
         entry.thread = profile_add_thread(to, thread);
         entry.event = profile_add_event(to, *event);

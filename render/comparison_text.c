@@ -22,23 +22,23 @@ struct function_change {
 typedef VECTOR(struct function_change) function_list;
 
 /* Visits each node but the root twice: before its callees, and after them. */
-struct tour {
+struct tree_walk {
     const struct call_tree *tree;
     uint32_t node;
     bool is_leaving;
 };
 
-static bool tour_next(struct tour *tour)
+static bool tree_walk_next(struct tree_walk *walk)
 {
-    const struct call_node *node = &tour->tree->nodes.items[tour->node];
-    if (!tour->is_leaving) {
-        tour->is_leaving = !node->first_child;
-        tour->node = node->first_child ?: tour->node;
+    const struct call_node *node = &walk->tree->nodes.items[walk->node];
+    if (!walk->is_leaving) {
+        walk->is_leaving = !node->first_child;
+        walk->node = node->first_child ?: walk->node;
     } else {
-        tour->is_leaving = !node->next_sibling;
-        tour->node = node->next_sibling ?: node->parent;
+        walk->is_leaving = !node->next_sibling;
+        walk->node = node->next_sibling ?: node->parent;
     }
-    return tour->node != CALL_TREE_ROOT;
+    return walk->node != CALL_TREE_ROOT;
 }
 
 /* By node, the cost of the stacks that end there. */
@@ -63,23 +63,23 @@ static uint64_t scale_before(const struct comparison *comparison, uint64_t weigh
 void write_comparison_folded(struct writer *writer, const struct comparison *comparison)
 {
     CLEANUP(call_tree_free) struct call_tree tree;
-    call_tree_build(&tree, &comparison->view, SPELLING_FOLDED);
+    call_tree_build(&tree, &comparison->view, ESCAPE_FOLDED);
     AUTO_FREE struct change *own = sum_own_costs(comparison, &tree);
     unsigned decimals = comparison->profile.weight_decimals;
     CLEANUP(writer_free) struct writer stack = {0}; /* With a ';' after each frame. */
-    for (struct tour tour = {&tree}; tour_next(&tour) && !writer->failure;) {
-        struct pooled_string name = call_tree_name(&tree, tour.node);
-        if (tour.is_leaving) {
+    for (struct tree_walk walk = {.tree = &tree}; tree_walk_next(&walk) && !writer->failure;) {
+        struct pooled_string name = call_tree_name(&tree, walk.node);
+        if (walk.is_leaving) {
             stack.size -= name.length + 1;
             continue;
         }
         write_bytes(&stack, name.text, name.length);
-        if (tree.nodes.items[tour.node].ends_stack) {
+        if (tree.nodes.items[walk.node].ends_stack) {
             write_bytes(writer, stack.data, stack.size);
             write_char(writer, ' ');
-            write_weight(writer, scale_before(comparison, own[tour.node].before.weight), decimals);
+            write_weight(writer, scale_before(comparison, own[walk.node].before.weight), decimals);
             write_char(writer, ' ');
-            write_weight(writer, own[tour.node].after.weight, decimals);
+            write_weight(writer, own[walk.node].after.weight, decimals);
             write_char(writer, '\n');
         }
         write_char(&stack, ';');
@@ -99,18 +99,18 @@ static struct function_change *sum_functions(const struct comparison *comparison
     struct function_change *functions =
         NEW_ARRAY(struct function_change, string_pool_size(&tree->names));
     AUTO_FREE struct change *costs = sum_own_costs(comparison, tree);
-    for (struct tour tour = {tree}; tour_next(&tour);) {
-        const struct call_node *node = &tree->nodes.items[tour.node];
+    for (struct tree_walk walk = {.tree = tree}; tree_walk_next(&walk);) {
+        const struct call_node *node = &tree->nodes.items[walk.node];
         struct function_change *function = &functions[node->name];
-        if (!tour.is_leaving) {
-            function->name = call_tree_name(tree, tour.node);
+        if (!walk.is_leaving) {
+            function->name = call_tree_name(tree, walk.node);
             function->open_calls++;
-            add_change(&function->self, &costs[tour.node]);
+            add_change(&function->self, &costs[walk.node]);
             continue;
         }
         if (--function->open_calls == 0)
-            add_change(&function->total, &costs[tour.node]);
-        add_change(&costs[node->parent], &costs[tour.node]);
+            add_change(&function->total, &costs[walk.node]);
+        add_change(&costs[node->parent], &costs[walk.node]);
     }
     return functions;
 }
@@ -224,7 +224,7 @@ void write_change_table(struct writer *writer, const struct comparison *comparis
                         struct change_table_options options)
 {
     CLEANUP(call_tree_free) struct call_tree tree;
-    call_tree_build(&tree, &comparison->view, SPELLING_SAFE);
+    call_tree_build(&tree, &comparison->view, ESCAPE_SAFE);
     AUTO_VECTOR function_list functions = {0};
     list_changes(comparison, &tree, &functions);
     size_t more = functions.count - min_u64(functions.count, options.limit ?: SIZE_MAX);

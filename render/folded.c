@@ -1,6 +1,6 @@
-/* This is serial work at the end of every run, so it does without the call tree and its hashing.
- * The stacks are copied into a tree of names in which siblings may be equal, and those are merged
- * as the walk comes to them.
+/* Folding is serial work at the end of a run, so it avoids the call tree, which hashes each node.
+ * The stacks are copied into a tree of names in which siblings may be equal, and equal siblings are
+ * merged when the depth-first walk reaches them.
  *
  * The order of whole lines is not that of the tree: "a 1" comes before "a.b 1", and "a;c 1" after
  * it. So each name gives two steps, its own line ("a 1") and the block of lines below it ("a;"),
@@ -9,23 +9,14 @@
 #include "render/folded.h"
 
 #include "base/text.h"
+#include "render/name_cache.h"
 #include "render/order.h"
-#include "render/speller.h"
-
-/* In place of a name: an entry's stack ends at the parent, and first_child is the entry. */
-#define STACK_END NO_ID
-
-/* Node 0 is the root, so 0 also ends a list. */
-struct node {
-    string_id name;
-    uint32_t first_child, next_sibling;
-};
 
 struct step {
     uint64_t weight;    /* Of a line. */
     size_t prefix_size; /* Of the callers' text. */
     string_id name;
-    uint32_t block; /* The first of the nodes below, or 0 for a line. */
+    stack_id block; /* The first of the nodes below, or EMPTY_STACK for a line. */
 };
 
 /* The steps of one name among siblings, as their index plus one. */
@@ -36,8 +27,12 @@ struct steps_of_name {
 struct folder {
     const struct profile *profile;
     struct string_pool names;
-    struct speller speller;
-    VECTOR(struct node) nodes;
+    struct name_cache cache;
+    struct stack_tree tree; /* Its frames are names. */
+    /* By node of that tree. */
+    struct stack_links *links;
+    uint32_t *ends; /* If stacks end at the node, the index of their weight plus one; else 0. */
+    VECTOR(uint64_t) weights;
     VECTOR(struct step) steps; /* The next is last. */
     struct steps_of_name *steps_of_name;
     struct writer prefix;
@@ -47,8 +42,11 @@ struct folder {
 static void folder_free(struct folder *folder)
 {
     string_pool_free(&folder->names);
-    speller_free(&folder->speller);
-    VECTOR_FREE(&folder->nodes);
+    name_cache_free(&folder->cache);
+    stack_tree_free(&folder->tree);
+    free(folder->links);
+    free(folder->ends);
+    VECTOR_FREE(&folder->weights);
     VECTOR_FREE(&folder->steps);
     free(folder->steps_of_name);
     writer_free(&folder->prefix);
@@ -56,8 +54,8 @@ static void folder_free(struct folder *folder)
     writer_free(&folder->texts[1]);
 }
 
-/* By entry, its root frames as a stack of names in `roots`. */
-static stack_id *find_roots(struct folder *folder, struct stack_tree *roots)
+/* By entry, its root frames as a stack in the folder's tree. */
+static stack_id *add_root_frames(struct folder *folder)
 {
     const struct profile *profile = folder->profile;
     stack_id *entry_roots = NEW_ARRAY(stack_id, profile->entries.count);
@@ -67,76 +65,57 @@ static stack_id *find_roots(struct folder *folder, struct stack_tree *roots)
         size_t count = known.count;
         union map_value *labels = map_insert(&known, (uint64_t)entry->event << 32 | entry->thread);
         for (enum root_frame root = 0; root < ROOT_FRAME_COUNT && known.count > count; root++) {
-            string_id name = spell_root(&folder->speller, entry, root);
+            string_id name = cached_root_name(&folder->cache, entry, root);
             if (name)
-                labels->number = stack_tree_push(roots, labels->number, name);
+                labels->number = stack_tree_push(&folder->tree, labels->number, name);
         }
         entry_roots[id] = labels->number;
     }
     return entry_roots;
 }
 
-static uint32_t add_node(struct folder *folder, string_id name, uint32_t first_child)
+static stack_id copy_frame(void *context, stack_id caller, uint32_t location)
 {
-    VECTOR_PUSH(&folder->nodes, (struct node){name, first_child});
-    return folder->nodes.count - 1;
+    struct folder *folder = context;
+    return stack_tree_push_new(&folder->tree, caller, cached_frame_name(&folder->cache, location));
 }
 
-static void adopt(struct node *nodes, uint32_t *first_child, uint32_t child)
-{
-    nodes[child].next_sibling = *first_child;
-    *first_child = child;
-}
-
-/* Adds nodes from the entry's leaf outwards, until one is there. Those from `root` on are under
- * that root, so what stack_nodes says of them holds. */
-static void add_entry(struct folder *folder, uint32_t entry, uint32_t root, uint32_t *stack_nodes)
+/* By entry, the node at which it ends. */
+static stack_id *copy_stacks(struct folder *folder)
 {
     const struct profile *profile = folder->profile;
-    stack_id stack = profile->entries.items[entry].stack;
-    uint32_t node = add_node(folder, STACK_END, entry);
-    if (!stack && !root)
-        node = add_node(folder, string_pool_add_text(&folder->names, NAME_UNKNOWN), node);
-    while (stack && stack_nodes[stack] <= root) {
-        struct stack_node frame = stack_tree_node(&profile->stacks, stack);
-        node = add_node(folder, spell_location(&folder->speller, frame.frame), node);
-        stack_nodes[stack] = node;
-        stack = frame.caller;
-    }
-    struct node *nodes = folder->nodes.items;
-    adopt(nodes, &nodes[stack ? stack_nodes[stack] : root].first_child, node);
-}
-
-/* Returns the innermost. */
-static uint32_t add_root_frames(struct folder *folder, const struct stack_tree *roots,
-                                stack_id labels)
-{
-    uint32_t innermost = folder->nodes.count, node = 0;
-    for (; labels; labels = stack_tree_node(roots, labels).caller)
-        node = add_node(folder, stack_tree_node(roots, labels).frame, node);
-    adopt(folder->nodes.items, &folder->nodes.items[0].first_child, node);
-    return innermost;
-}
-
-static void copy_stacks(struct folder *folder)
-{
-    const struct profile *profile = folder->profile;
-    CLEANUP(stack_tree_free) struct stack_tree roots = {0};
-    AUTO_FREE stack_id *entry_roots = find_roots(folder, &roots);
+    AUTO_FREE stack_id *roots = add_root_frames(folder);
     AUTO_FREE uint32_t *order =
-        order_by_key(entry_roots, profile->entries.count, stack_tree_size(&roots));
-    AUTO_FREE uint32_t *stack_nodes = NEW_ARRAY(uint32_t, stack_tree_size(&profile->stacks));
-    /* Room for stacks that are under two roots: what is not used costs nothing, and growing does.
-     */
-    VECTOR_RESERVE(&folder->nodes, 2 * stack_tree_size(&profile->stacks) + profile->entries.count);
-    uint32_t root = add_node(folder, 0, 0);
-    stack_id labels = EMPTY_STACK;
+        order_by_key(roots, profile->entries.count, stack_tree_size(&folder->tree));
+    /* Twice the size leaves room for stacks that are under two roots. Untouched pages are free. */
+    stack_tree_reserve(&folder->tree, 2 * stack_tree_size(&profile->stacks));
+    CLEANUP(stack_copier_free) struct stack_copier copier = stack_copier_create(&profile->stacks);
+    stack_id *ends = NEW_ARRAY(stack_id, profile->entries.count);
     for (size_t i = 0; i < profile->entries.count; i++) {
-        if (entry_roots[order[i]] != labels) {
-            labels = entry_roots[order[i]];
-            root = add_root_frames(folder, &roots, labels);
+        uint32_t entry = order[i];
+        ends[entry] = stack_copy(&copier, roots[entry], profile->entries.items[entry].stack,
+                                 copy_frame, folder);
+        if (!ends[entry])
+            ends[entry] = stack_tree_push_new(&folder->tree, EMPTY_STACK,
+                                              string_pool_add_text(&folder->names, NAME_UNKNOWN));
+    }
+    return ends;
+}
+
+static void build_tree(struct folder *folder)
+{
+    const struct profile *profile = folder->profile;
+    AUTO_FREE stack_id *ends = copy_stacks(folder);
+    folder->links = stack_tree_link(&folder->tree);
+    folder->ends = NEW_ARRAY(uint32_t, stack_tree_size(&folder->tree));
+    for (size_t entry = 0; entry < profile->entries.count; entry++) {
+        uint32_t *end = &folder->ends[ends[entry]];
+        if (!*end) {
+            VECTOR_PUSH(&folder->weights, 0);
+            *end = folder->weights.count;
         }
-        add_entry(folder, order[i], root, stack_nodes);
+        uint64_t *weight = &folder->weights.items[*end - 1];
+        *weight = add_saturating(*weight, profile->entries.items[entry].weight);
     }
 }
 
@@ -175,44 +154,40 @@ static int compare_steps_backwards(const void *a, const void *b, void *context)
 static struct step *step_at(struct folder *folder, uint32_t *place, string_id name)
 {
     if (!*place) {
-        VECTOR_PUSH(&folder->steps, (struct step){0, folder->prefix.size, name});
+        VECTOR_PUSH(&folder->steps,
+                    (struct step){.prefix_size = folder->prefix.size, .name = name});
         *place = folder->steps.count;
     }
     return &folder->steps.items[*place - 1];
 }
 
-/* Gives the node's children to the steps of its name. */
-static void merge_node(struct folder *folder, const struct node *node)
+/* Adds the node's weight to the line of its name, and moves its callees to that name's block. */
+static void merge_node(struct folder *folder, stack_id node)
 {
-    struct node *nodes = folder->nodes.items;
-    struct steps_of_name *steps = &folder->steps_of_name[node->name];
-    for (uint32_t child = node->first_child, next; child; child = next) {
-        next = nodes[child].next_sibling;
-        if (nodes[child].name == STACK_END) {
-            struct step *line = step_at(folder, &steps->line, node->name);
-            uint64_t weight = folder->profile->entries.items[nodes[child].first_child].weight;
-            line->weight = add_saturating(line->weight, weight);
-        } else {
-            adopt(nodes, &step_at(folder, &steps->block, node->name)->block, child);
-        }
+    string_id name = stack_tree_node(&folder->tree, node).frame;
+    struct steps_of_name *steps = &folder->steps_of_name[name];
+    if (folder->ends[node]) {
+        struct step *line = step_at(folder, &steps->line, name);
+        line->weight = add_saturating(line->weight, folder->weights.items[folder->ends[node] - 1]);
+    }
+    for (stack_id callee = folder->links[node].first_callee, next; callee; callee = next) {
+        next = folder->links[callee].next_sibling;
+        struct step *block = step_at(folder, &steps->block, name);
+        folder->links[callee].next_sibling = block->block;
+        block->block = callee;
     }
 }
 
-/* Most nodes are alone, and have one child. */
-static bool only_leads_on(const struct node *nodes, uint32_t id)
+static void enter_block(struct folder *folder, stack_id block)
 {
-    const struct node *child = &nodes[nodes[id].first_child];
-    return !nodes[id].next_sibling && !child->next_sibling && child->name != STACK_END;
-}
-
-static void enter_block(struct folder *folder, uint32_t block)
-{
-    const struct node *nodes = folder->nodes.items;
-    for (; block && only_leads_on(nodes, block); block = nodes[block].first_child)
-        write_name(&folder->prefix, folder, nodes[block].name, ';');
+    const struct stack_links *links = folder->links;
+    /* Most nodes have no sibling and no line of their own, and so need no steps. */
+    for (; block && !links[block].next_sibling && !folder->ends[block];
+         block = links[block].first_callee)
+        write_name(&folder->prefix, folder, stack_tree_node(&folder->tree, block).frame, ';');
     size_t first = folder->steps.count;
-    for (; block; block = nodes[block].next_sibling)
-        merge_node(folder, &nodes[block]);
+    for (; block; block = links[block].next_sibling)
+        merge_node(folder, block);
     for (size_t i = first; i < folder->steps.count; i++)
         folder->steps_of_name[folder->steps.items[i].name] = (struct steps_of_name){0};
     if (folder->steps.count > first + 1)
@@ -223,10 +198,10 @@ static void enter_block(struct folder *folder, uint32_t block)
 void write_folded(struct writer *writer, const struct view *view)
 {
     CLEANUP(folder_free) struct folder folder = {.profile = view->profile};
-    folder.speller = speller_start(view, SPELLING_FOLDED, &folder.names);
-    copy_stacks(&folder);
+    folder.cache = name_cache_create(view, ESCAPE_FOLDED, &folder.names);
+    build_tree(&folder);
     folder.steps_of_name = NEW_ARRAY(struct steps_of_name, string_pool_size(&folder.names));
-    enter_block(&folder, folder.nodes.items[0].first_child);
+    enter_block(&folder, folder.links[EMPTY_STACK].first_callee);
     while (folder.steps.count && !writer->failure) {
         struct step step = folder.steps.items[--folder.steps.count];
         folder.prefix.size = step.prefix_size;

@@ -16,9 +16,9 @@ static bool function_matches(const void *key, uint32_t id)
 
 uint32_t function_list_add(struct function_list *list, struct function_id function)
 {
-    uint32_t id =
-        id_index_intern(&list->index, hash_bytes(&function, sizeof function), function_matches,
-                        &(struct function_key){list, function}, list->functions.count);
+    uint32_t id = id_index_intern(
+        &list->index, hash_bytes(&function, sizeof function), function_matches,
+        &(struct function_key){.list = list, .function = function}, list->functions.count);
     if (id == list->functions.count)
         VECTOR_PUSH(&list->functions, function);
     return id;
@@ -30,7 +30,10 @@ static struct function_id object_of(struct function_list *list, const struct pro
     string_id path = location_object_path(profile, location);
     string_id name = string_pool_add_text(
         &list->names, path ? path_base_name(profile_text(profile, path)) : NAME_UNKNOWN);
-    return (struct function_id){name, name, path, .kind = path ? location->kind : FRAME_UNKNOWN};
+    return (struct function_id){.name = name,
+                                .bare_name = name,
+                                .object = path,
+                                .kind = path ? location->kind : FRAME_UNKNOWN};
 }
 
 static struct function_id function_of(struct function_list *list, const struct view *view,

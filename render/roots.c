@@ -7,18 +7,13 @@ struct placer {
     const struct naming *naming;
     enum root_placement placement;
     struct writer name;
-    /* By old stack: what it became under the labels that last had it. */
-    struct moved_stack {
-        stack_id labels, result;
-    } * moved;
-    VECTOR(stack_id) pending;
+    struct stack_copier copier;
 };
 
 static void placer_free(struct placer *placer)
 {
     writer_free(&placer->name);
-    free(placer->moved);
-    VECTOR_FREE(&placer->pending);
+    stack_copier_free(&placer->copier);
 }
 
 static stack_id push_frame(struct profile *profile, stack_id caller, const char *name,
@@ -50,19 +45,9 @@ static stack_id push_labels(struct placer *placer, const struct profile_entry *e
     return has_no_frame ? push_frame(placer->profile, labels, NAME_UNKNOWN, FRAME_UNKNOWN) : labels;
 }
 
-static stack_id move_under(struct placer *placer, stack_id labels, stack_id stack)
+static stack_id copy_frame(void *stacks, stack_id caller, uint32_t frame)
 {
-    struct stack_tree *stacks = &placer->profile->stacks;
-    for (; stack && placer->moved[stack].labels != labels;
-         stack = stack_tree_node(stacks, stack).caller)
-        VECTOR_PUSH(&placer->pending, stack);
-    stack_id result = stack ? placer->moved[stack].result : labels;
-    while (placer->pending.count) {
-        stack = placer->pending.items[--placer->pending.count];
-        result = stack_tree_push(stacks, result, stack_tree_node(stacks, stack).frame);
-        placer->moved[stack] = (struct moved_stack){labels, result};
-    }
-    return result;
+    return stack_tree_push(stacks, caller, frame);
 }
 
 void place_root_frames(struct profile *profile, const struct naming *naming,
@@ -75,12 +60,13 @@ void place_root_frames(struct profile *profile, const struct naming *naming,
         .profile = profile,
         .naming = naming,
         .placement = placement,
-        .moved = NEW_ARRAY(struct moved_stack, stack_tree_size(&profile->stacks)),
+        .copier = stack_copier_create(&profile->stacks),
     };
     VECTOR_EACH (entry, &profile->entries) {
         stack_id labels = push_labels(&placer, entry);
         if (labels)
-            entry->stack = move_under(&placer, labels, entry->stack);
+            entry->stack =
+                stack_copy(&placer.copier, labels, entry->stack, copy_frame, &profile->stacks);
     }
     rewrite_entries(profile, NULL);
 }

@@ -10,24 +10,9 @@ bool *find_used_stacks(const struct profile *profile)
     return used;
 }
 
-struct links {
-    stack_id first_callee, next_sibling;
-};
-
-static struct links *link_callees(const struct stack_tree *stacks)
-{
-    struct links *links = NEW_ARRAY(struct links, stack_tree_size(stacks));
-    for (stack_id stack = stack_tree_size(stacks) - 1; stack; stack--) {
-        struct links *caller = &links[stack_tree_node(stacks, stack).caller];
-        links[stack].next_sibling = caller->first_callee;
-        caller->first_callee = stack;
-    }
-    return links;
-}
-
 bool *find_outermost(const struct stack_tree *stacks, const uint32_t *keys, size_t key_count)
 {
-    AUTO_FREE struct links *links = link_callees(stacks);
+    AUTO_FREE struct stack_links *links = stack_tree_link(stacks);
     AUTO_FREE bool *is_on_path = NEW_ARRAY(bool, key_count);
     bool *outermost = NEW_ARRAY(bool, stack_tree_size(stacks));
     for (stack_id stack = links[EMPTY_STACK].first_callee; stack;) {

@@ -74,10 +74,12 @@ static bool site_matches(const void *key, uint32_t id)
 
 static uint32_t add_site(struct site_set *set, uint32_t function, uint32_t line, uint32_t callee)
 {
-    struct site site = {function, line, callee, set->sites.count};
+    struct site site = {
+        .function = function, .line = line, .callee = callee, .id = set->sites.count};
     uint64_t hash = hash_combine((uint64_t)function << 32 | line, callee);
-    uint32_t id = id_index_intern(&set->index, hash, site_matches,
-                                  &(struct site_key){set->sites.items, site}, site.id);
+    uint32_t id =
+        id_index_intern(&set->index, hash, site_matches,
+                        &(struct site_key){.sites = set->sites.items, .site = site}, site.id);
     if (id == site.id)
         VECTOR_PUSH(&set->sites, site);
     return id;
@@ -271,7 +273,8 @@ static void write_header(struct writer *writer, const struct view *view)
 
 static struct error *write_callgrind(struct writer *writer, const struct view *view)
 {
-    CLEANUP(exporter_free) struct exporter exporter = {writer, view, view->profile};
+    CLEANUP(exporter_free)
+    struct exporter exporter = {.writer = writer, .view = view, .profile = view->profile};
     function_list_build(&exporter.functions, view, GROUP_BY_FILE);
     exporter.is_named = NEW_ARRAY(bool, exporter.functions.functions.count);
     find_sites(&exporter);

@@ -156,7 +156,7 @@ static void find_runs(struct exporter *exporter)
         if (!used[stack])
             continue;
         struct stack_node node = stack_tree_node(&profile->stacks, stack);
-        struct run_of_stack found = {EMPTY_STACK, node.caller};
+        struct run_of_stack found = {.run = EMPTY_STACK, .caller = node.caller};
         if (node.caller &&
             is_inlined_into(profile_leaf(profile, stack), profile_leaf(profile, node.caller)))
             found = exporter->stacks[node.caller];
@@ -333,7 +333,7 @@ static struct error *write_pprof(struct writer *writer, const struct view *view)
         if (view->event_totals[event].kept.weight > INT64_MAX)
             return error_create(ERROR_UNSUPPORTED, "the weights add up to more than the 63 bits "
                                                    "that pprof holds; try --weight samples");
-    CLEANUP(exporter_free) struct exporter exporter = {view, view->profile};
+    CLEANUP(exporter_free) struct exporter exporter = {.view = view, .profile = view->profile};
     function_list_build(&exporter.functions, view, GROUP_BY_FILE);
     gzip_begin(&exporter.gzip, writer);
     write_types(&exporter);

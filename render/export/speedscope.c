@@ -53,8 +53,9 @@ static bool track_matches(const void *key, uint32_t id)
 static void add_stretch(struct exporter *exporter, const struct profile_entry *entry,
                         uint64_t weight)
 {
-    struct track_key key = {exporter->tracks.items, exporter->profile->threads.items[entry->thread],
-                            entry->event};
+    struct track_key key = {.tracks = exporter->tracks.items,
+                            .thread = exporter->profile->threads.items[entry->thread],
+                            .event = entry->event};
     uint32_t which = key.thread.tid == NOT_RECORDED ? key.thread.name : (uint32_t)key.thread.tid;
     uint64_t hash = hash_combine(hash_combine(key.event, key.thread.input), which);
     uint32_t id =
@@ -64,7 +65,7 @@ static void add_stretch(struct exporter *exporter, const struct profile_entry *e
     struct track *track = &exporter->tracks.items[id];
     track->thread = key.thread;
     track->weight = add_saturating(track->weight, weight);
-    VECTOR_PUSH(&track->stretches, (struct stretch){entry->stack, weight});
+    VECTOR_PUSH(&track->stretches, (struct stretch){.stack = entry->stack, .weight = weight});
 }
 
 static int compare_tracks(const void *first, const void *second)
@@ -166,7 +167,8 @@ static void write_track(struct exporter *exporter, const struct track *track)
 static struct error *write_speedscope(struct writer *writer, const struct view *view)
 {
     const struct profile *profile = view->profile;
-    CLEANUP(exporter_free) struct exporter exporter = {view, profile, {.writer = writer}};
+    CLEANUP(exporter_free)
+    struct exporter exporter = {.view = view, .profile = profile, .json = {.writer = writer}};
     function_list_build(&exporter.functions, view,
                         view->naming.lines ? GROUP_BY_LINE : GROUP_BY_FUNCTION);
     find_tracks(&exporter);

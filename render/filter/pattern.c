@@ -3,7 +3,7 @@
 #include <regex.h>
 
 enum verdict {
-    NOT_TRIED = 0, /* As a new item is. */
+    NOT_TRIED = 0, /* The vector of verdicts grows with zeros. */
     MATCHES,
     DIFFERS
 };

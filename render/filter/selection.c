@@ -60,7 +60,7 @@ static struct error *parse_numbers(const char *option, const char *text, number_
         last = first;
         if (take_char(&at, '-') && (!take_number(&at, &last) || last < first))
             break;
-        VECTOR_PUSH(list, (struct range){first, last + 1});
+        VECTOR_PUSH(list, (struct range){.start = first, .end = last + 1});
         if (!*at)
             return NULL;
         if (!take_char(&at, ',') && *at != ' ')

@@ -28,7 +28,7 @@ static void print_percent(struct printer *printer, const char *key, struct cost 
     json_real(&printer->json, key, percent, PERCENT_DECIMALS);
 }
 
-static void print_fields(struct printer *printer, const struct row *row)
+static void print_fields(struct printer *printer, const struct cost_row *row)
 {
     struct json *json = &printer->json;
     const struct function_list *list = &printer->tables->functions;
@@ -88,7 +88,9 @@ static void print_table(struct printer *printer, const struct event_table *table
 
 void write_tables_json(struct writer *writer, const struct cost_tables *tables)
 {
-    struct printer printer = {{.writer = writer, .indent = true}, tables, tables->view->profile};
+    struct printer printer = {.json = {.writer = writer, .indent = true},
+                              .tables = tables,
+                              .profile = tables->view->profile};
     json_begin_object(&printer.json, NULL);
     json_string(&printer.json, "by", table_subject_names[tables->options.subject]);
     json_begin_array(&printer.json, "events");

@@ -166,9 +166,9 @@ static void key_stacks(struct builder *builder)
         key_calls(builder);
 }
 
-static struct row row_of(uint32_t function, const struct tally *tally)
+static struct cost_row row_of(uint32_t function, const struct tally *tally)
 {
-    return (struct row){.function = function, .total = tally->total, .self = tally->self};
+    return (struct cost_row){.function = function, .total = tally->total, .self = tally->self};
 }
 
 /* The list is still in the order of the functions' ids, which `places` maps to its rows. */
@@ -177,7 +177,7 @@ static void add_calls(struct builder *builder, struct event_table *table, const 
     AUTO_FREE struct tally *tallies =
         tally_by_key(builder->profile, table->event, builder->calls.keys, builder->call_ids.count,
                      builder->calls.outermost);
-    struct row *rows = table->list.rows.items;
+    struct cost_row *rows = table->list.rows.items;
     for (size_t call = 0; call < builder->call_ids.count; call++) {
         uint64_t key = builder->call_ids.entries[call].key;
         uint32_t caller = key >> 32, callee = (uint32_t)key;
@@ -204,7 +204,7 @@ static int compare_functions(const struct cost_tables *tables, uint32_t a, uint3
 static int compare_rows(const void *first, const void *second, void *context)
 {
     const struct cost_tables *tables = context;
-    const struct row *a = first, *b = second;
+    const struct cost_row *a = first, *b = second;
     int by_total = COMPARE(b->total.weight, a->total.weight);
     int by_self = COMPARE(b->self.weight, a->self.weight);
     int order =
@@ -212,7 +212,7 @@ static int compare_rows(const void *first, const void *second, void *context)
     return order ? order : compare_functions(tables, a->function, b->function);
 }
 
-static void row_free(struct row *row)
+static void row_free(struct cost_row *row)
 {
     VECTOR_FREE(&row->callers.rows);
     VECTOR_FREE(&row->callees.rows);
@@ -221,7 +221,7 @@ static void row_free(struct row *row)
 static void sort_and_limit(struct cost_tables *tables, struct row_list *list)
 {
     if (list->rows.count > 1)
-        qsort_r(list->rows.items, list->rows.count, sizeof(struct row), compare_rows, tables);
+        qsort_r(list->rows.items, list->rows.count, sizeof(struct cost_row), compare_rows, tables);
     for (; tables->options.limit && list->rows.count > tables->options.limit; list->left_out++)
         row_free(&list->rows.items[--list->rows.count]);
 }
@@ -256,7 +256,7 @@ struct error *cost_tables_build(struct cost_tables *tables, const struct view *v
                                 const struct table_options *options)
 {
     *tables = (struct cost_tables){.view = view, .options = *options};
-    CLEANUP(builder_free) struct builder builder = {tables, view->profile};
+    CLEANUP(builder_free) struct builder builder = {.tables = tables, .profile = view->profile};
     TRY(compile(options, &builder));
     if (options->subject != BY_THREAD)
         key_stacks(&builder);

@@ -29,11 +29,11 @@ struct table_options {
 };
 
 struct row_list {
-    VECTOR(struct row) rows; /* Largest first. */
-    size_t left_out;         /* By the limit. */
+    VECTOR(struct cost_row) rows; /* Largest first. */
+    size_t left_out;              /* By the limit. */
 };
 
-struct row {
+struct cost_row {
     uint32_t function;
     /* A sample counts once, however often its stack has the function. In a list of callers or
      * callees, the total is of the samples that have that call, and the self cost of those that end

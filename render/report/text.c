@@ -5,7 +5,8 @@ enum {
     GAP = 2,
     PERCENT_WIDTH = sizeof "100.00%" - 1,
     MAX_OBJECT_WIDTH = 24,
-    /* A column of less use is left out before the names are cut to less than this. */
+    /* On a narrow terminal the cost columns, and then the object column, are left out so that names
+     * keep this width. Most C names fit the first, and are still recognized at the second. */
     NAME_WIDTH_BEFORE_COSTS = 40,
     NAME_WIDTH_BEFORE_OBJECTS = 24,
 };
@@ -43,7 +44,7 @@ static struct number_text cost_text(const struct printer *printer, struct cost c
                          strcmp(printer->unit, "ns") == 0 ? "ns" : "");
 }
 
-static const char *object_text(const struct printer *printer, const struct row *row)
+static const char *object_text(const struct printer *printer, const struct cost_row *row)
 {
     const struct cost_tables *tables = printer->tables;
     string_id path = tables->functions.functions.items[row->function].object;
@@ -51,7 +52,7 @@ static const char *object_text(const struct printer *printer, const struct row *
 }
 
 /* An object's own row has room for its whole path. */
-static const char *name_text(const struct printer *printer, const struct row *row)
+static const char *name_text(const struct printer *printer, const struct cost_row *row)
 {
     const struct cost_tables *tables = printer->tables;
     string_id path = tables->functions.functions.items[row->function].object;
@@ -134,9 +135,13 @@ static void print_list(struct printer *printer, const struct row_list *list, con
             cost_text(printer, row->total),
             cost_text(printer, row->self),
         };
-        print_cells(printer, &(struct cells){numbers[0].text, numbers[1].text, numbers[2].text,
-                                             numbers[3].text, object_text(printer, row), mark,
-                                             name_text(printer, row)});
+        print_cells(printer, &(struct cells){.total_share = numbers[0].text,
+                                             .self_share = numbers[1].text,
+                                             .total = numbers[2].text,
+                                             .self = numbers[3].text,
+                                             .object = object_text(printer, row),
+                                             .mark = mark,
+                                             .name = name_text(printer, row)});
         print_list(printer, &row->callers, caller_mark);
         print_list(printer, &row->callees, callee_mark);
     }
@@ -144,7 +149,13 @@ static void print_list(struct printer *printer, const struct row_list *list, con
         return;
     AUTO_FREE char *more =
         mem_format("and %s more (see --limit)", format_count(list->left_out).text);
-    print_cells(printer, &(struct cells){"", "", "", "", "", mark, more});
+    print_cells(printer, &(struct cells){.total_share = "",
+                                         .self_share = "",
+                                         .total = "",
+                                         .self = "",
+                                         .object = "",
+                                         .mark = mark,
+                                         .name = more});
 }
 
 static void print_heading(struct printer *printer, uint32_t event)
@@ -182,14 +193,21 @@ static void print_table(struct printer *printer, const struct event_table *table
         return;
     end_line(printer);
     choose_columns(printer, &table->list);
-    print_cells(printer, &(struct cells){"Total", "Self", total_title, "Self cost", object_title,
-                                         "", titles[printer->tables->options.subject]});
+    print_cells(printer, &(struct cells){.total_share = "Total",
+                                         .self_share = "Self",
+                                         .total = total_title,
+                                         .self = "Self cost",
+                                         .object = object_title,
+                                         .mark = "",
+                                         .name = titles[printer->tables->options.subject]});
     print_list(printer, &table->list, "");
 }
 
 void write_tables_text(struct writer *writer, const struct cost_tables *tables, unsigned columns)
 {
-    CLEANUP(printer_free) struct printer printer = {writer, tables, columns ? columns : SIZE_MAX};
+    CLEANUP(printer_free)
+    struct printer printer = {
+        .writer = writer, .tables = tables, .columns = columns ? columns : SIZE_MAX};
     VECTOR_EACH (table, &tables->tables) {
         if (table != tables->tables.items)
             end_line(&printer);

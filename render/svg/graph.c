@@ -80,7 +80,7 @@ void graph_init(struct graph *graph, const struct view *view, const struct compa
     VECTOR_EACH (entry, &profile->entries)
         graph->has_several_events |= !comparison && entry->event != profile->entries.items[0].event;
     graph->view.naming.label_events |= graph->has_several_events;
-    call_tree_build(&graph->tree, &graph->view, SPELLING_SAFE);
+    call_tree_build(&graph->tree, &graph->view, ESCAPE_SAFE);
     put_in_order(graph);
 }
 

@@ -6,23 +6,18 @@
 #include "formats/svg/stored.h"
 #include "render/order.h"
 
-struct stored_node {
-    uint32_t drawn;  /* In the call tree. */
-    uint32_t caller; /* Among the stored nodes. */
-    uint32_t frame;  /* The profile's location, or NO_ID for a root frame. */
-};
-
 struct store {
     const struct graph *graph;
     const struct profile *profile;
     struct column_writer columns;
     struct string_pool strings;
-    VECTOR(struct stored_node) nodes; /* Node 0 is the root. */
+    struct stack_tree nodes; /* Its frames are the profile's locations, or NO_ID for root frames. */
+    VECTOR(uint32_t) drawn;  /* By stored node, the node of the call tree. */
     ramp_set used_ramps;
     /* Each holds a row or node plus one, or 0 until there is one. */
     uint32_t *string_rows, *name_rows; /* By the profile's string, and by the call tree's. */
     uint32_t *location_rows, *object_rows, *thread_rows, *event_rows, *entry_rows;
-    uint32_t *stack_nodes, *root_nodes; /* By stack, and by node of the call tree. */
+    uint32_t *root_nodes; /* By node of the call tree. */
     string_id kind_words[FRAME_KIND_COUNT], method_words[METHOD_COUNT], cause_words[CAUSE_COUNT];
 };
 
@@ -187,7 +182,7 @@ static void store_location(struct store *store, const struct location *location,
 }
 
 /* Locations are stored as they are first used, so 0 can stand for "the next". */
-static uint32_t refer_to_location(struct store *store, const struct stored_node *node)
+static uint32_t refer_to_location(struct store *store, stack_id node)
 {
     static const char *const root_words[ROOT_FRAME_COUNT + 1] = {
         [ROOT_EVENT] = "event",
@@ -195,58 +190,68 @@ static uint32_t refer_to_location(struct store *store, const struct stored_node 
         [ROOT_THREAD] = "thread",
         [ROOT_FRAME_COUNT] = "empty stack",
     };
-    if (node->frame == NO_ID) {
-        const struct call_node *drawn = &store->graph->tree.nodes.items[node->drawn];
-        store_location(store, &(struct location){.object = NO_ID, .kind = drawn->kind}, node->drawn,
+    uint32_t frame = stack_tree_node(&store->nodes, node).frame,
+             drawn_id = store->drawn.items[node];
+    if (frame == NO_ID) {
+        const struct call_node *drawn = &store->graph->tree.nodes.items[drawn_id];
+        store_location(store, &(struct location){.object = NO_ID, .kind = drawn->kind}, drawn_id,
                        root_words[drawn->root]);
         return 0;
     }
-    uint32_t row = store->location_rows[node->frame];
+    uint32_t row = store->location_rows[frame];
     if (!row) {
-        store_location(store, &store->profile->locations.items[node->frame], node->drawn, NULL);
-        store->location_rows[node->frame] = store->columns.rows[COLUMN_LOCATION_NAME];
+        store_location(store, &store->profile->locations.items[frame], drawn_id, NULL);
+        store->location_rows[frame] = store->columns.rows[COLUMN_LOCATION_NAME];
     }
     return row;
 }
 
+/* The stored node of a root frame. The recursion is as deep as there are kinds of root frame. */
+static stack_id add_root_node(struct store *store, uint32_t drawn)
+{
+    if (drawn != CALL_TREE_ROOT && !store->root_nodes[drawn]) {
+        stack_id caller = add_root_node(store, store->graph->tree.nodes.items[drawn].parent);
+        store->root_nodes[drawn] = stack_tree_push_new(&store->nodes, caller, NO_ID);
+        VECTOR_PUSH(&store->drawn, drawn);
+    }
+    return store->root_nodes[drawn];
+}
+
+static stack_id copy_frame(void *nodes, stack_id caller, uint32_t location)
+{
+    return stack_tree_push_new(nodes, caller, location);
+}
+
 /* Returns the node at which the entry ends. The entries under one root must come together. */
-static uint32_t add_nodes(struct store *store, uint32_t entry)
+static stack_id add_nodes(struct store *store, struct stack_copier *copier, uint32_t entry)
 {
     const struct call_tree *tree = &store->graph->tree;
     stack_id stack = store->profile->entries.items[entry].stack;
-    uint32_t first_new = store->nodes.count, known = 0;
-    for (uint32_t drawn = tree->entry_nodes[entry]; drawn;
-         drawn = tree->nodes.items[drawn].parent) {
-        uint32_t *slot = stack ? &store->stack_nodes[stack] : &store->root_nodes[drawn];
-        if (*slot && store->nodes.items[*slot].drawn == drawn) {
-            known = *slot;
-            break;
-        }
-        struct stack_node frame = {EMPTY_STACK, NO_ID};
-        if (stack)
-            frame = stack_tree_node(&store->profile->stacks, stack);
-        *slot = store->nodes.count;
-        VECTOR_PUSH(&store->nodes, (struct stored_node){drawn, *slot + 1, frame.frame});
-        stack = frame.caller;
+    uint32_t drawn = tree->entry_nodes[entry];
+    stack_id root = add_root_node(store, stack ? tree->entry_roots[entry] : drawn);
+    stack_id first_new = stack_tree_size(&store->nodes);
+    stack_id end = stack_copy(copier, root, stack, copy_frame, &store->nodes);
+    VECTOR_EXTEND_TO(&store->drawn, end);
+    for (stack_id node = end; node >= first_new; node--) {
+        store->drawn.items[node] = drawn;
+        drawn = tree->nodes.items[drawn].parent;
     }
-    if (store->nodes.count == first_new)
-        return known;
-    VECTOR_LAST(&store->nodes).caller = known;
-    return first_new;
+    return end;
 }
 
 /* Returns the number under which each node was stored. */
 static uint32_t *store_nodes(struct store *store)
 {
-    size_t count = store->nodes.count;
+    size_t count = stack_tree_size(&store->nodes);
     uint32_t *numbers = NEW_ARRAY(uint32_t, count);
     for (size_t id = 0; id < count; id++)
-        numbers[id] = store->graph->preorder[store->nodes.items[id].drawn];
+        numbers[id] = store->graph->preorder[store->drawn.items[id]];
     AUTO_FREE uint32_t *order = order_by_key(numbers, count, store->graph->tree.nodes.count);
     for (size_t number = 1; number < count; number++) {
-        const struct stored_node *node = &store->nodes.items[order[number]];
-        numbers[order[number]] = number;
-        add(store, COLUMN_NODE_CALLER, number - numbers[node->caller]);
+        stack_id node = order[number];
+        numbers[node] = number;
+        add(store, COLUMN_NODE_CALLER,
+            number - numbers[stack_tree_node(&store->nodes, node).caller]);
         add(store, COLUMN_NODE_LOCATION, refer_to_location(store, node));
     }
     return numbers;
@@ -257,10 +262,13 @@ static void store_entries(struct store *store)
     const uint32_t *order = store->graph->entry_order;
     size_t count = store->profile->entries.count;
     AUTO_FREE uint32_t *ends = NEW_ARRAY(uint32_t, count);
-    VECTOR_RESERVE(&store->nodes, stack_tree_size(&store->profile->stacks));
-    VECTOR_PUSH(&store->nodes, (struct stored_node){0});
+    stack_tree_reserve(&store->nodes, stack_tree_size(&store->profile->stacks));
+    VECTOR_RESERVE(&store->drawn, stack_tree_size(&store->profile->stacks));
+    VECTOR_PUSH(&store->drawn, CALL_TREE_ROOT);
+    CLEANUP(stack_copier_free)
+    struct stack_copier copier = stack_copier_create(&store->profile->stacks);
     for (size_t row = 0; row < count; row++)
-        ends[row] = add_nodes(store, order[row]);
+        ends[row] = add_nodes(store, &copier, order[row]);
     AUTO_FREE uint32_t *numbers = store_nodes(store);
     uint64_t last = 0;
     for (size_t row = 0; row < count; row++) {
@@ -303,7 +311,6 @@ ramp_set store_profile(struct writer *writer, const struct graph *graph)
         {&store.thread_rows, profile->threads.count},
         {&store.event_rows, profile->events.count},
         {&store.entry_rows, profile->entries.count},
-        {&store.stack_nodes, stack_tree_size(&profile->stacks)},
         {&store.root_nodes, graph->tree.nodes.count},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
@@ -320,7 +327,8 @@ ramp_set store_profile(struct writer *writer, const struct graph *graph)
     }
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(*tables[i].table);
-    VECTOR_FREE(&store.nodes);
+    stack_tree_free(&store.nodes);
+    VECTOR_FREE(&store.drawn);
     string_pool_free(&store.strings);
     column_writer_finish(&store.columns, graph->options.threads, writer);
     column_writer_free(&store.columns);

@@ -60,6 +60,34 @@ TEST(a_stack_has_one_id)
     }
 }
 
+static stack_id push_counting(void *tree, stack_id caller, uint32_t frame)
+{
+    return stack_tree_push_new(tree, caller, frame + 100);
+}
+
+TEST(shared_callers_are_copied_once_under_each_root)
+{
+    CLEANUP(stack_tree_free) struct stack_tree source = {0}, target = {0};
+    stack_id shared = stack_tree_push(&source, EMPTY_STACK, 1);
+    stack_id left = stack_tree_push(&source, shared, 2),
+             right = stack_tree_push(&source, shared, 3);
+    stack_id roots[] = {EMPTY_STACK, stack_tree_push(&target, EMPTY_STACK, 7)};
+    CLEANUP(stack_copier_free) struct stack_copier copier = stack_copier_create(&source);
+    for (size_t i = 0; i < COUNT_OF(roots); i++) {
+        stack_id first = stack_copy(&copier, roots[i], left, push_counting, &target);
+        stack_id second = stack_copy(&copier, roots[i], right, push_counting, &target);
+        stack_id caller = stack_tree_node(&target, first).caller;
+        assert_int_equal(stack_tree_node(&target, second).frame, 103);
+        assert_int_equal(stack_tree_node(&target, caller).caller, roots[i]);
+        AUTO_FREE struct stack_links *links = stack_tree_link(&target);
+        assert_int_equal(links[caller].first_callee, first);
+        assert_int_equal(links[first].next_sibling, second);
+        assert_int_equal(stack_copy(&copier, roots[i], EMPTY_STACK, push_counting, &target),
+                         roots[i]);
+    }
+    assert_int_equal(target.nodes.count, 7);
+}
+
 TEST(stacks_that_were_added_as_new_are_found_again)
 {
     CLEANUP(stack_tree_free) struct stack_tree tree = {0};
@@ -117,6 +145,7 @@ int main(void)
         cmocka_unit_test(arena_memory_is_zeroed_aligned_and_its_own),
         cmocka_unit_test(equal_text_has_one_id_and_stays_in_place),
         cmocka_unit_test(a_stack_has_one_id),
+        cmocka_unit_test(shared_callers_are_copied_once_under_each_root),
         cmocka_unit_test(stacks_that_were_added_as_new_are_found_again),
         cmocka_unit_test(entries_differ_by_each_key_and_sum_without_wrapping),
         cmocka_unit_test(locations_differ_by_each_member),
