@@ -1,8 +1,10 @@
 #include "analyzer/doctor/advice.h"
 
-#include "analyzer/doctor/wording.h"
+#include "analyzer/doctor/advice_files.h"
+#include "analyzer/doctor/advice_recording.h"
+#include "analyzer/doctor/advice_stacks.h"
 
-/* Without the last line break. */
+/* Moves the lines into the arena, without the last line break. */
 static const char *keep(struct arena *arena, struct writer *lines)
 {
     const char *text = arena_strndup(arena, writer_text(lines), lines->size - (lines->size > 0));
@@ -12,15 +14,20 @@ static const char *keep(struct arena *arena, struct writer *lines)
 
 void advise(struct diagnosis *diagnosis, struct finding *finding)
 {
-    const struct profile *profile = diagnosis->patient.profile;
-    struct wording wording = {diagnosis, diagnosis->patient.examination, finding, ""};
+    const struct profile *profile = diagnosis->input.profile;
+    struct advice advice = {
+        .diagnosis = diagnosis,
+        .observations = diagnosis->input.observations,
+        .finding = finding,
+        .path = "",
+    };
     if (finding->object != NO_ID)
-        wording.path = profile_text(profile, profile->objects.items[finding->object].path);
+        advice.path = profile_text(profile, profile->objects.items[finding->object].path);
     if (finding->stored)
-        wording.status = object_status(finding->stored);
-    advise_on_stacks(&wording);
-    advise_on_files(&wording);
-    advise_on_recording(&wording);
-    finding->evidence = keep(&diagnosis->arena, &wording.evidence);
-    finding->fix = keep(&diagnosis->arena, &wording.fix);
+        advice.status = object_status(finding->stored);
+    advise_on_stacks(&advice);
+    advise_on_files(&advice);
+    advise_on_recording(&advice);
+    finding->evidence = keep(&diagnosis->arena, &advice.evidence);
+    finding->fix = keep(&diagnosis->arena, &advice.fix);
 }

@@ -4,23 +4,23 @@
 #include "analyzer/objects/object.h"
 #include "analyzer/objects/store.h"
 
-/* Samples are counted once for each, however many frames they have there. */
-struct count {
+/* A sample counts once for a finding or a function, however many of its frames match. */
+struct sample_count {
     uint64_t samples;
-    size_t last_entry; /* Plus one. */
+    size_t last_entry; /* The last profile entry that was counted, plus one. */
 };
 
 struct function_count {
-    struct count count;
+    struct sample_count count;
     uint32_t finding, location;
 };
 
-struct census {
+struct finding_tally {
     struct diagnosis *diagnosis;
     const struct profile *profile;
     uint8_t *object_causes; /* What is wrong with each object although its frames have names. */
     struct map finding_index, function_index;
-    VECTOR(struct count) counts; /* By finding. */
+    VECTOR(struct sample_count) counts; /* By finding. */
     VECTOR(struct function_count) functions;
 };
 
@@ -39,66 +39,68 @@ static bool is_about_an_object(enum cause cause)
     }
 }
 
-static uint32_t finding_for(struct census *census, enum cause cause, uint32_t object)
+static uint32_t finding_for(struct finding_tally *tally, enum cause cause, uint32_t object)
 {
-    struct diagnosis *diagnosis = census->diagnosis;
+    struct diagnosis *diagnosis = tally->diagnosis;
     if (!is_about_an_object(cause))
         object = NO_ID;
-    union map_value *index = map_insert(&census->finding_index, (uint64_t)cause << 32 | object);
+    union map_value *index = map_insert(&tally->finding_index, (uint64_t)cause << 32 | object);
     if (!index->number) {
         struct object *stored = object == NO_ID ? NULL : diagnosis->stored[object];
-        VECTOR_PUSH(&diagnosis->findings, (struct finding){cause, object, stored});
-        VECTOR_PUSH(&census->counts, (struct count){0});
+        VECTOR_PUSH(&diagnosis->findings,
+                    (struct finding){.cause = cause, .object = object, .stored = stored});
+        VECTOR_PUSH(&tally->counts, (struct sample_count){0});
         index->number = diagnosis->findings.count;
     }
     return index->number - 1;
 }
 
-static bool count_once(struct count *count, size_t entry, uint64_t samples)
+static bool count_once(struct sample_count *count, size_t entry, uint64_t samples)
 {
     if (count->last_entry == entry + 1)
         return false;
-    *count = (struct count){count->samples + samples, entry + 1};
+    *count = (struct sample_count){.samples = count->samples + samples, .last_entry = entry + 1};
     return true;
 }
 
-static void count_frame(struct census *census, size_t entry_id, enum cause cause, uint32_t object,
-                        uint32_t culprit)
+static void count_frame(struct finding_tally *tally, size_t entry_id, enum cause cause,
+                        uint32_t object, uint32_t location_id)
 {
-    const struct profile *profile = census->profile;
+    const struct profile *profile = tally->profile;
     const struct profile_entry *entry = &profile->entries.items[entry_id];
-    uint32_t finding = finding_for(census, cause, object);
-    if (count_once(&census->counts.items[finding], entry_id, entry->samples) && entry->stack &&
+    uint32_t finding = finding_for(tally, cause, object);
+    if (count_once(&tally->counts.items[finding], entry_id, entry->samples) && entry->stack &&
         profile_leaf(profile, entry->stack)->kind == FRAME_KERNEL)
-        census->diagnosis->findings.items[finding].in_kernel += entry->samples;
-    if (culprit == NO_ID)
+        tally->diagnosis->findings.items[finding].in_kernel += entry->samples;
+    if (location_id == NO_ID)
         return;
-    const struct location *location = &profile->locations.items[culprit];
+    const struct location *location = &profile->locations.items[location_id];
     uint64_t function = location->kind == FRAME_UNKNOWN ? location->address : location->name;
-    union map_value *index = map_insert(&census->function_index, hash_combine(finding, function));
+    union map_value *index = map_insert(&tally->function_index, hash_combine(finding, function));
     if (!index->number) {
-        VECTOR_PUSH(&census->functions, (struct function_count){{0}, finding, culprit});
-        index->number = census->functions.count;
+        VECTOR_PUSH(&tally->functions,
+                    (struct function_count){.finding = finding, .location = location_id});
+        index->number = tally->functions.count;
     }
-    count_once(&census->functions.items[index->number - 1].count, entry_id, entry->samples);
+    count_once(&tally->functions.items[index->number - 1].count, entry_id, entry->samples);
 }
 
-static void count_entry(struct census *census, size_t entry_id)
+static void count_entry(struct finding_tally *tally, size_t entry_id)
 {
-    const struct profile *profile = census->profile;
+    const struct profile *profile = tally->profile;
     const struct profile_entry *entry = &profile->entries.items[entry_id];
     if (sample_lacks_call_graph(profile, entry))
-        count_frame(census, entry_id, CAUSE_NO_CALL_GRAPH, NO_ID, NO_ID);
+        count_frame(tally, entry_id, CAUSE_NO_CALL_GRAPH, NO_ID, NO_ID);
     uint32_t callee = NO_ID;
     for (stack_id stack = entry->stack; stack != EMPTY_STACK;) {
         struct stack_node node = stack_tree_node(&profile->stacks, stack);
         const struct location *location = &profile->locations.items[node.frame];
         bool is_gap = location->kind == FRAME_GAP;
         if (location->cause)
-            count_frame(census, entry_id, location->cause, location->object,
+            count_frame(tally, entry_id, location->cause, location->object,
                         is_gap ? callee : node.frame);
-        if (!is_gap && location->object != NO_ID && census->object_causes[location->object])
-            count_frame(census, entry_id, census->object_causes[location->object], location->object,
+        if (!is_gap && location->object != NO_ID && tally->object_causes[location->object])
+            count_frame(tally, entry_id, tally->object_causes[location->object], location->object,
                         NO_ID);
         callee = is_gap ? NO_ID : node.frame;
         stack = node.caller;
@@ -106,11 +108,11 @@ static void count_entry(struct census *census, size_t entry_id)
 }
 
 /* The profile knows an object by its path, with the build id of its file if none was recorded. */
-static void match_objects(struct census *census)
+static void match_objects(struct finding_tally *tally)
 {
-    const struct profile *profile = census->profile;
-    struct diagnosis *diagnosis = census->diagnosis;
-    struct object_store *store = diagnosis->patient.objects;
+    const struct profile *profile = tally->profile;
+    struct diagnosis *diagnosis = tally->diagnosis;
+    struct object_store *store = diagnosis->input.objects;
     struct map first_with_path = {0};
     AUTO_FREE uint32_t *next_with_path = NEW_ARRAY(uint32_t, profile->objects.count);
     for (size_t i = 0; i < profile->objects.count; i++) {
@@ -132,7 +134,7 @@ static void match_objects(struct census *census)
                 diagnosis->stored[at - 1] = object;
             if (status.cause == CAUSE_DEBUG_INFO_MISSING ||
                 (status.cause == CAUSE_BUILD_ID_UNRECORDED && status.found_at))
-                census->object_causes[at - 1] = status.cause;
+                tally->object_causes[at - 1] = status.cause;
         }
     }
     map_free(&first_with_path);
@@ -145,39 +147,44 @@ static int compare_functions(const void *a, const void *b)
                ?: COMPARE(first->location, second->location);
 }
 
-static void fill_findings(struct census *census)
+static void fill_findings(struct finding_tally *tally)
 {
-    struct finding *findings = census->diagnosis->findings.items;
-    for (size_t i = 0; i < census->counts.count; i++)
-        findings[i].samples = census->counts.items[i].samples;
-    VECTOR_SORT(&census->functions, compare_functions);
-    VECTOR_EACH (function, &census->functions) {
+    struct finding *findings = tally->diagnosis->findings.items;
+    for (size_t i = 0; i < tally->counts.count; i++)
+        findings[i].samples = tally->counts.items[i].samples;
+    VECTOR_SORT(&tally->functions, compare_functions);
+    VECTOR_EACH (function, &tally->functions) {
         struct finding *finding = &findings[function->finding];
-        if (finding->function_count < CULPRITS_NAMED)
-            finding->culprits[finding->function_count] =
-                (struct culprit){function->location, function->count.samples};
+        if (finding->function_count < MAX_LISTED_FUNCTIONS)
+            finding->functions[finding->function_count] = (struct affected_function){
+                .location = function->location, .samples = function->count.samples};
         finding->function_count++;
     }
 }
 
 static void count_frames(struct diagnosis *diagnosis)
 {
-    const struct profile *profile = diagnosis->patient.profile;
-    struct census census = {diagnosis, profile, NEW_ARRAY(uint8_t, profile->objects.count)};
-    match_objects(&census);
+    const struct profile *profile = diagnosis->input.profile;
+    struct finding_tally tally = {
+        .diagnosis = diagnosis,
+        .profile = profile,
+        .object_causes = NEW_ARRAY(uint8_t, profile->objects.count),
+    };
+    match_objects(&tally);
     for (size_t i = 0; i < profile->entries.count; i++)
-        count_entry(&census, i);
-    fill_findings(&census);
-    free(census.object_causes);
-    map_free(&census.finding_index);
-    map_free(&census.function_index);
-    VECTOR_FREE(&census.counts);
-    VECTOR_FREE(&census.functions);
+        count_entry(&tally, i);
+    fill_findings(&tally);
+    free(tally.object_causes);
+    map_free(&tally.finding_index);
+    map_free(&tally.function_index);
+    VECTOR_FREE(&tally.counts);
+    VECTOR_FREE(&tally.functions);
 }
 
 static void add_general(struct diagnosis *diagnosis, enum cause cause, uint64_t samples)
 {
-    VECTOR_PUSH(&diagnosis->findings, (struct finding){cause, NO_ID, .samples = samples});
+    VECTOR_PUSH(&diagnosis->findings,
+                (struct finding){.cause = cause, .object = NO_ID, .samples = samples});
 }
 
 /* Among equals, a damaged recording comes first, since it may be behind the others. */
@@ -191,18 +198,18 @@ static int compare_findings(const void *a, const void *b)
                ?: COMPARE(first->object, second->object);
 }
 
-void diagnose(struct diagnosis *diagnosis, const struct patient *patient)
+void diagnose(struct diagnosis *diagnosis, const struct doctor_input *input)
 {
     *diagnosis = (struct diagnosis){
-        .patient = *patient,
-        .health = health_of(patient->profile),
-        .stored = NEW_ARRAY(struct object *, patient->profile->objects.count),
+        .input = *input,
+        .health = health_of(input->profile),
+        .stored = NEW_ARRAY(struct object *, input->profile->objects.count),
     };
     count_frames(diagnosis);
     const struct health *health = &diagnosis->health;
     if (health->by_cause[CAUSE_LOST_SAMPLES])
         add_general(diagnosis, CAUSE_LOST_SAMPLES, health->by_cause[CAUSE_LOST_SAMPLES]);
-    if (perf_is_damaged(&patient->examination->totals.damage))
+    if (perf_is_damaged(&input->observations->totals.damage))
         add_general(diagnosis, CAUSE_RECORDING_INCOMPLETE, health->samples);
     if (health->is_too_few)
         add_general(diagnosis, CAUSE_TOO_FEW_SAMPLES, health->samples);

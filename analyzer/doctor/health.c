@@ -1,16 +1,16 @@
 #include "analyzer/doctor/health.h"
 
 /* What a stack holds anywhere, as bits. */
-struct marks {
+struct stack_marks {
     uint32_t causes;
     uint16_t methods;
     bool unnamed;
 };
 _Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "marks fit");
 
-static struct marks *mark_stacks(const struct profile *profile)
+static struct stack_marks *mark_stacks(const struct profile *profile)
 {
-    struct marks *marks = NEW_ARRAY(struct marks, stack_tree_size(&profile->stacks));
+    struct stack_marks *marks = NEW_ARRAY(struct stack_marks, stack_tree_size(&profile->stacks));
     for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
         const struct location *location = profile_leaf(profile, id);
         marks[id] = marks[stack_tree_node(&profile->stacks, id).caller];
@@ -36,9 +36,9 @@ static void count_bits(uint32_t bits, uint64_t samples, uint64_t *counts)
 struct health health_of(const struct profile *profile)
 {
     struct health health = {0};
-    AUTO_FREE struct marks *marks = mark_stacks(profile);
+    AUTO_FREE struct stack_marks *marks = mark_stacks(profile);
     VECTOR_EACH (entry, &profile->entries) {
-        struct marks found = marks[entry->stack];
+        struct stack_marks found = marks[entry->stack];
         if (sample_lacks_call_graph(profile, entry))
             found.causes |= 1U << CAUSE_NO_CALL_GRAPH;
         if (profile->inputs.items[profile->threads.items[entry->thread].input].is_damaged)

@@ -3,14 +3,14 @@
 #include "base/text.h"
 
 enum {
-    FULL_FINDINGS = 8
+    FULL_FINDINGS = 8 /* Explained without -v: about two screens of text. */
 };
 
 #define INDENT "    "
 
 static const char *path_of(const struct diagnosis *diagnosis, const struct finding *finding)
 {
-    const struct profile *profile = diagnosis->patient.profile;
+    const struct profile *profile = diagnosis->input.profile;
     return finding->object == NO_ID
                ? NULL
                : profile_text(profile, profile->objects.items[finding->object].path);
@@ -99,7 +99,7 @@ void write_finding(struct writer *out, const struct diagnosis *diagnosis,
 static void write_health(struct writer *out, const struct diagnosis *diagnosis)
 {
     const struct health *health = &diagnosis->health;
-    const struct profile *profile = diagnosis->patient.profile;
+    const struct profile *profile = diagnosis->input.profile;
     uint64_t samples = health->samples, unverified = health->by_method[METHOD_UNVERIFIED];
     write_safe_text(out, profile_text(profile, profile->inputs.items[0].name));
     write_format(out, ": %s sample%s\n", samples ? format_count(samples).text : "no",

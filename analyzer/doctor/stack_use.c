@@ -1,12 +1,14 @@
 #include "analyzer/doctor/stack_use.h"
 
 enum {
+    /* Stack pointers are rounded to this, which bounds the table of depths. */
     GRAIN = 128,
     /* Some architectures save the return address above the caller's stack pointer. */
     ABOVE_TOP = 160,
     /* Further than this from the top, a stack pointer is on another stack. */
     MAX_STACK_SIZE = 1 << 26,
-    NOTABLE_PART = 20, /* One twentieth. */
+    /* A function is named if it takes a twentieth of the deep stacks' bytes. */
+    NOTABLE_PART = 20,
 };
 
 /* The samples of one lineage with about the same stack pointer. */
@@ -35,7 +37,7 @@ static void add_frame(struct stack_use *use, struct site *site, uint64_t sp, uin
     site_rule(site);
     union map_value *index = map_insert(&use->function_index, site->function);
     if (!index->number) {
-        VECTOR_PUSH(&use->functions, (struct function_use){site});
+        VECTOR_PUSH(&use->functions, (struct function_use){.site = site});
         index->number = use->functions.count;
     }
     struct function_use *function = &use->functions.items[index->number - 1];
@@ -84,7 +86,9 @@ void stack_use_add(struct stack_use *use, const struct sample_facts *facts,
         union map_value *top = map_insert(&use->tops, facts->lineage.id);
         top->number = max_u64(top->number, reached);
     }
-    add_depth(use, (struct stack_depth){facts->lineage, frame->sp / GRAIN * GRAIN, reached,
+    add_depth(use, (struct stack_depth){.lineage = facts->lineage,
+                                        .sp = frame->sp / GRAIN * GRAIN,
+                                        .reached = reached,
                                         .is_whole = !is_cut});
     if (!is_cut && !outcome->stitched)
         return;
@@ -93,33 +97,37 @@ void stack_use_add(struct stack_use *use, const struct sample_facts *facts,
         add_frame(use, frame->site, frame->sp, frame + 1 < end ? frame[1].sp : outcome->caller_sp);
 }
 
-struct need {
+struct depth_need {
     uint64_t bytes, samples;
     bool is_lower_bound, is_whole;
 };
 
-static struct need need_of(const struct stack_use *use, const struct stack_depth *depth)
+static struct depth_need need_of(const struct stack_use *use, const struct stack_depth *depth)
 {
     const union map_value *known =
         map_find(&use->tops, depth->lineage.id) ?: map_find(&use->tops, depth->lineage.parent);
     bool has_top = known && !depth->is_whole && known->number + ABOVE_TOP >= depth->reached &&
                    known->number - depth->sp < MAX_STACK_SIZE;
     uint64_t bytes = (has_top ? known->number : depth->reached) - depth->sp;
-    return (struct need){min_u64(bytes, MAX_STACK_SIZE) + ABOVE_TOP, depth->samples,
-                         !depth->is_whole && !has_top, depth->is_whole};
+    return (struct depth_need){
+        .bytes = min_u64(bytes, MAX_STACK_SIZE) + ABOVE_TOP,
+        .samples = depth->samples,
+        .is_lower_bound = !depth->is_whole && !has_top,
+        .is_whole = depth->is_whole,
+    };
 }
 
 static int compare_largest_first(const void *a, const void *b)
 {
-    return COMPARE(((const struct need *)b)->bytes, ((const struct need *)a)->bytes);
+    return COMPARE(((const struct depth_need *)b)->bytes, ((const struct depth_need *)a)->bytes);
 }
 
 struct dump_need stack_use_need(const struct stack_use *use)
 {
-    AUTO_VECTOR VECTOR(struct need) needs = {0};
+    AUTO_VECTOR VECTOR(struct depth_need) needs = {0};
     uint64_t all = 0, too_deep = 0, unbounded = 0, beyond_any = 0;
     VECTOR_EACH (depth, &use->depths) {
-        struct need need = need_of(use, depth);
+        struct depth_need need = need_of(use, depth);
         all += need.samples;
         if (need.is_whole && need.bytes <= use->dump_room + GRAIN + ABOVE_TOP)
             continue;

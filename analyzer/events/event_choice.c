@@ -75,7 +75,8 @@ static void add_new_events(struct event_choice *choice)
         uint32_t rank = 0;
         while (strcmp(events[rank]->family, event->family) != 0)
             rank++;
-        VECTOR_PUSH(&choice->events, (struct event_state){role_of(choice, event), rank});
+        VECTOR_PUSH(&choice->events,
+                    (struct event_state){.role = role_of(choice, event), .rank = rank});
     }
 }
 
@@ -239,6 +240,7 @@ uint32_t event_choice_add(const struct event_choice *choice, uint32_t event,
         bool is_word = !strpbrk(counted, ":/");
         unit = is_word ? counted : "events";
     }
-    return profile_add_event(profile, (struct profile_event){profile_intern(profile, name),
-                                                             profile_intern(profile, unit)});
+    return profile_add_event(profile,
+                             (struct profile_event){.name = profile_intern(profile, name),
+                                                    .unit = profile_intern(profile, unit)});
 }

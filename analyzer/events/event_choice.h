@@ -1,7 +1,7 @@
 /* Which of a recording's events count, and what their samples weigh.
  *
  * The default is the first event that has samples, which a stream tells only at its end. So samples
- * are taken from the best event so far, and event_choice_keeps() has the last word. */
+ * are taken from the best event so far, and event_choice_keeps() decides at the end. */
 #pragma once
 
 #include "analyzer/analyzer.h"
@@ -14,7 +14,7 @@ struct event_choice {
     const struct perf_header *header;
 
     VECTOR(struct event_state) events;
-    uint32_t best_rank; /* Plus one; 0 before the first sample. */
+    uint32_t best_rank; /* Index of the default event so far, plus one; 0 before any sample. */
     bool saw_switches;  /* The caller sets it on a context-switch record. */
 };
 

@@ -11,7 +11,8 @@ enum value_use {
     MAY_HAVE_VALUE, /* Only when it is attached. */
 };
 
-/* Those that take a value, those that are ever removed, and those whose names begin another's. */
+/* The options of `perf record` that the parser must know: those that take a value, those that
+ * advice removes, and those whose name is a prefix of another's. */
 static const struct perf_option {
     const char *name;
     char letter;
@@ -85,7 +86,7 @@ static bool is_called(const struct used_option *option, const char *name)
            memcmp(option->name, name, option->name_length) == 0;
 }
 
-/* perf also takes the beginning of a name. */
+/* perf accepts any unambiguous prefix of an option's name. */
 static struct perf_option find_long(const char *name, size_t length)
 {
     struct perf_option found = {0};
@@ -100,8 +101,11 @@ static void parse_long(const char *word, const char *next, struct parsed_line *l
 {
     size_t length = strcspn(word + 2, "=");
     struct perf_option known = find_long(word + 2, length);
-    struct used_option used = {0, word, known.name ?: word + 2,
-                               known.name ? strlen(known.name) : length};
+    struct used_option used = {
+        .word = word,
+        .name = known.name ?: word + 2,
+        .name_length = known.name ? strlen(known.name) : length,
+    };
     if (word[2 + length]) {
         used.value = word + 2 + length + 1;
     } else if (known.value == NEEDS_VALUE) {
@@ -118,7 +122,12 @@ static void parse_bundle(const char *word, const char *next, struct parsed_line 
         for (size_t i = 0; i < COUNT_OF(perf_options); i++)
             if (perf_options[i].letter == *letter)
                 known = perf_options[i];
-        struct used_option used = {*letter, word, known.name, known.name ? strlen(known.name) : 0};
+        struct used_option used = {
+            .letter = *letter,
+            .word = word,
+            .name = known.name,
+            .name_length = known.name ? strlen(known.name) : 0,
+        };
         used.value_is_apart = known.value == NEEDS_VALUE && !letter[1] && next;
         if (used.value_is_apart || (known.value != NO_VALUE && letter[1]))
             used.value = used.value_is_apart ? next : letter + 1;

@@ -22,7 +22,7 @@ bool event_samples_all(const struct perf_event *event)
            (!event->attr.freq && event->attr.sample_period == 1 && !event->unit);
 }
 
-/* 0 if it sees no switches. */
+/* Ranks an event by how many context switches it samples; 0 for none. */
 static unsigned merit(const struct perf_event *event)
 {
     if (event->is_off_cpu)
@@ -63,8 +63,8 @@ char *wall_record_line(const struct perf_header *header)
     VECTOR_EACH (event, &header->events)
         has_stacks |= perf_event_call_graph(*event) != PERF_CALL_GRAPH_NONE;
     struct record_change change = {
-        OPTIONS("event", "filter", "count", "switch-events", "all-user"),
-        has_stacks ? WALL_OPTIONS : WALL_OPTIONS " --call-graph dwarf",
+        .removed = OPTIONS("event", "filter", "count", "switch-events", "all-user"),
+        .added = has_stacks ? WALL_OPTIONS : WALL_OPTIONS " --call-graph dwarf",
     };
     CLEANUP(writer_free) struct writer line = {0};
     write_record_line(&line, header->command.items, header->command.count, change);

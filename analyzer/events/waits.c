@@ -19,12 +19,12 @@ static struct wait *wait_of(struct waits *waits, const struct sample_facts *fact
 {
     union map_value *index = map_insert(&waits->by_tid, facts->tid);
     if (!index->number) {
-        VECTOR_PUSH(&waits->threads, (struct wait){RUNNING});
+        VECTOR_PUSH(&waits->threads, (struct wait){.state = RUNNING});
         index->number = waits->threads.count;
     }
     struct wait *wait = &waits->threads.items[index->number - 1];
     if (wait->lineage != facts->lineage.id)
-        *wait = (struct wait){RUNNING, .lineage = facts->lineage.id};
+        *wait = (struct wait){.state = RUNNING, .lineage = facts->lineage.id};
     return wait;
 }
 
@@ -53,8 +53,8 @@ void waits_add(struct waits *waits, const struct sample_facts *facts,
         collector_add(waits->collector, facts, trace);
         return;
     }
-    /* The idle task does not wait: it stops when there is work. Nor does a thread that is so far
-     * gone that it has no id. */
+    /* The idle task does not wait: it stops when there is work. Nor does an exiting thread
+     * whose id the kernel has already released. */
     if (!facts->tid || facts->tid == UINT32_MAX)
         return;
     struct wait *wait = wait_of(waits, facts);

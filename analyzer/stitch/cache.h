@@ -1,4 +1,4 @@
-/* Finds slots by key in a table of fixed size, whose items the caller keeps in an array. A new key
+/* A set-associative cache of fixed size, whose items the caller keeps in an array. A new key
  * takes the place of the one that was used least recently among four. Zeroed is empty. */
 #pragma once
 
@@ -8,7 +8,7 @@ enum {
     CACHE_WAYS = 4
 };
 
-#define NO_SLOT_FOUND SIZE_MAX
+#define CACHE_MISS SIZE_MAX
 
 /* One line of the processor's cache. Keys are hashes, and long enough to stand for themselves. */
 struct cache_set {
@@ -32,7 +32,7 @@ static inline size_t cache_find(struct cache_set *sets, size_t count, uint64_t k
             return at * CACHE_WAYS + way;
         }
     }
-    return NO_SLOT_FOUND;
+    return CACHE_MISS;
 }
 
 static inline size_t cache_claim(struct cache_set *sets, size_t count, uint64_t key, uint64_t now)
@@ -48,10 +48,10 @@ static inline size_t cache_claim(struct cache_set *sets, size_t count, uint64_t 
 }
 
 /* A pointer to the key's item, or NULL. */
-#define CACHE_FIND(cache, key, now)                                                  \
-    ({                                                                               \
-        size_t slot_ = cache_find((cache)->sets, COUNT_OF((cache)->sets), key, now); \
-        slot_ == NO_SLOT_FOUND ? NULL : &(cache)->items[slot_];                      \
+#define CACHE_FIND(cache, key, now)                                                   \
+    ({                                                                                \
+        size_t index_ = cache_find((cache)->sets, COUNT_OF((cache)->sets), key, now); \
+        index_ == CACHE_MISS ? NULL : &(cache)->items[index_];                        \
     })
 
 /* A pointer to the item for a key that is not there. It still holds what it held. */

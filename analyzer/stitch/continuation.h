@@ -2,14 +2,14 @@
  * evidence there is, and gives up where that disagrees with itself:
  *
  *  1. the same call, seen in another sample with its caller ("stitched");
- *  2. the same place, always seen with one caller, and with the same contents in the registers that
- *     never changed there ("bridged");
+ *  2. the same slot, always seen with one caller, and with the same values in the callee-saved
+ *     registers that never changed there ("bridged");
  *  3. for a frame that fills half the dump or more, a bridge (also "bridged"). */
 #pragma once
 
 #include "analyzer/stitch/bridge.h"
 
-/* Whether a frame with this stack pointer is one for a bridge. */
+/* Whether a frame with this stack pointer fills half the dump or more. */
 bool frame_is_large(const struct sample_facts *facts, const struct known_frame *frame, uint64_t sp);
 
 /* Whether a trace ran out of dump at a frame that other samples can be asked about. */

@@ -2,12 +2,14 @@
 
 #include "analyzer/stitch/cache.h"
 
+/* The tables take 1.3 MB together, so that they stay in a core's cache. */
 enum {
     CALL_SETS = 1 << 10,
-    PLACE_SETS = 1 << 11,
-    LEVEL_SETS = 1 << 9,
-    RECENT_STACKS = 16,
-    /* How many samples may pass over the outer frames that they share with the one before. */
+    SLOT_SETS = 1 << 11,
+    SP_SETS = 1 << 9,
+    RECENT_STACKS = 16, /* Threads whose last trace is kept. */
+    /* Outer frames that a trace shares with the thread's last one are not learned again, except in
+     * every so many samples, which keeps their entries from being evicted. */
     RELEARN_INTERVAL = 16,
 };
 
@@ -19,9 +21,9 @@ struct recent_stack {
 struct links {
     uint64_t now; /* Counts samples. */
     struct recent_stack recent[RECENT_STACKS];
-    CACHE(struct link, CALL_SETS) calls;
-    CACHE(struct place, PLACE_SETS) places;
-    CACHE(struct level, LEVEL_SETS) levels;
+    CACHE(struct caller_link, CALL_SETS) calls;
+    CACHE(struct frame_slot, SLOT_SETS) slots;
+    CACHE(struct frames_at_sp, SP_SETS) by_sp;
 };
 
 struct links *links_create(void)
@@ -41,21 +43,22 @@ uint64_t links_samples(const struct links *links)
     return links->now;
 }
 
-uint64_t place_key(uint32_t lineage, const struct known_frame *frame)
+uint64_t slot_key(uint32_t lineage, const struct known_frame *frame)
 {
     return hash_combine((uint64_t)lineage << 32 | frame->site->function, frame->cfa);
 }
 
-static inline uint64_t call_key(uint64_t place, const struct known_frame *frame)
+static inline uint64_t call_key(uint64_t slot, const struct known_frame *frame)
 {
-    return hash_combine(place + frame->site->address, frame->contents);
+    return hash_combine(slot + frame->site->address, frame->saved_hash);
 }
 
-static inline void confirm(struct link *link, const struct known_frame *caller, uint64_t time)
+static inline void confirm(struct caller_link *link, const struct known_frame *caller,
+                           uint64_t time)
 {
     struct known_frame *first = &link->caller;
     link->last_time = time;
-    link->contents_vary |= first->contents != caller->contents;
+    link->saved_hash_varies |= first->saved_hash != caller->saved_hash;
     if (LIKELY(first->site == caller->site && first->cfa == caller->cfa))
         return;
     link->site_varies |= first->site != caller->site;
@@ -65,49 +68,51 @@ static inline void confirm(struct link *link, const struct known_frame *caller, 
         first->cfa = caller->cfa;
 }
 
-static void learn_level(struct links *links, const struct sample_facts *facts, uint64_t sp,
-                        const struct known_frame *frame)
+static void learn_frame_at(struct links *links, const struct sample_facts *facts, uint64_t sp,
+                           const struct known_frame *frame)
 {
     uint64_t key = hash_combine(facts->lineage.id, sp);
-    struct level *level = CACHE_FIND(&links->levels, key, links->now);
-    if (!level) {
-        level = CACHE_CLAIM(&links->levels, key, links->now);
-        level->count = level->next = 0;
+    struct frames_at_sp *seen = CACHE_FIND(&links->by_sp, key, links->now);
+    if (!seen) {
+        seen = CACHE_CLAIM(&links->by_sp, key, links->now);
+        seen->count = seen->next = 0;
     }
-    for (unsigned i = 0; i < level->count; i++)
-        if (level->frames[i].site->function == frame->site->function &&
-            level->frames[i].cfa == frame->cfa)
+    for (unsigned i = 0; i < seen->count; i++)
+        if (seen->frames[i].site->function == frame->site->function &&
+            seen->frames[i].cfa == frame->cfa)
             return;
-    level->frames[level->next] = *frame;
-    level->first_times[level->next] = facts->time;
-    level->next = (level->next + 1) % LEVEL_FRAMES;
-    level->count += level->count < LEVEL_FRAMES;
+    seen->frames[seen->next] = *frame;
+    seen->first_times[seen->next] = facts->time;
+    seen->next = (seen->next + 1) % MAX_FRAMES_AT_SP;
+    seen->count += seen->count < MAX_FRAMES_AT_SP;
 }
 
 static inline void learn_link(struct links *links, const struct sample_facts *facts, uint64_t sp,
                               const struct known_frame *frame, const struct known_frame *caller)
 {
-    uint64_t key = place_key(facts->lineage.id, frame);
-    struct link *call = NULL;
+    uint64_t key = slot_key(facts->lineage.id, frame);
+    struct caller_link *call = NULL;
     if (frame->site->role == SITE_RETURN) {
         uint64_t exact = call_key(key, frame);
         call = CACHE_FIND(&links->calls, exact, links->now);
         if (call)
             confirm(call, caller, facts->time);
         else
-            *CACHE_CLAIM(&links->calls, exact, links->now) =
-                (struct link){*caller, facts->time, facts->time};
+            *CACHE_CLAIM(&links->calls, exact, links->now) = (struct caller_link){
+                .caller = *caller, .first_time = facts->time, .last_time = facts->time};
     }
-    struct place *place = CACHE_FIND(&links->places, key, links->now);
-    if (!place) {
-        *CACHE_CLAIM(&links->places, key, links->now) =
-            (struct place){{*caller, facts->time, facts->time}, frame->contents, .calls = 1};
-        learn_level(links, facts, sp, frame);
+    struct frame_slot *slot = CACHE_FIND(&links->slots, key, links->now);
+    if (!slot) {
+        *CACHE_CLAIM(&links->slots, key, links->now) = (struct frame_slot){
+            .link = {.caller = *caller, .first_time = facts->time, .last_time = facts->time},
+            .saved_hash = frame->saved_hash,
+            .calls = 1};
+        learn_frame_at(links, facts, sp, frame);
         return;
     }
-    confirm(&place->link, caller, facts->time);
-    place->varying |= place->contents ^ frame->contents;
-    place->calls += !call && place->calls < UINT32_MAX;
+    confirm(&slot->link, caller, facts->time);
+    slot->varying |= slot->saved_hash ^ frame->saved_hash;
+    slot->calls += !call && slot->calls < UINT32_MAX;
 }
 
 /* How many of the outermost frames the thread's last sample had too. */
@@ -148,45 +153,45 @@ void links_learn(struct links *links, const struct sample_facts *facts,
     }
 }
 
-const struct link *links_call(struct links *links, const struct lineage *lineage,
-                              const struct known_frame *frame)
+const struct caller_link *links_call(struct links *links, const struct lineage *lineage,
+                                     const struct known_frame *frame)
 {
-    const struct link *link =
-        CACHE_FIND(&links->calls, call_key(place_key(lineage->id, frame), frame), links->now);
+    const struct caller_link *link =
+        CACHE_FIND(&links->calls, call_key(slot_key(lineage->id, frame), frame), links->now);
     if (link || !lineage->parent)
         return link;
-    link =
-        CACHE_FIND(&links->calls, call_key(place_key(lineage->parent, frame), frame), links->now);
+    link = CACHE_FIND(&links->calls, call_key(slot_key(lineage->parent, frame), frame), links->now);
     return link && link->first_time <= lineage->forked_at ? link : NULL;
 }
 
-const struct place *links_place(struct links *links, const struct lineage *lineage,
-                                const struct known_frame *frame)
+const struct frame_slot *links_slot(struct links *links, const struct lineage *lineage,
+                                    const struct known_frame *frame)
 {
-    const struct place *place =
-        CACHE_FIND(&links->places, place_key(lineage->id, frame), links->now);
-    if (place || !lineage->parent)
-        return place;
-    place = CACHE_FIND(&links->places, place_key(lineage->parent, frame), links->now);
-    return place && place->link.first_time <= lineage->forked_at ? place : NULL;
+    const struct frame_slot *slot =
+        CACHE_FIND(&links->slots, slot_key(lineage->id, frame), links->now);
+    if (slot || !lineage->parent)
+        return slot;
+    slot = CACHE_FIND(&links->slots, slot_key(lineage->parent, frame), links->now);
+    return slot && slot->link.first_time <= lineage->forked_at ? slot : NULL;
 }
 
-static unsigned copy_level(struct links *links, uint32_t lineage, uint64_t sp, uint64_t until,
-                           struct known_frame *frames)
+static unsigned copy_frames_at(struct links *links, uint32_t lineage, uint64_t sp, uint64_t until,
+                               struct known_frame *frames)
 {
-    const struct level *level = CACHE_FIND(&links->levels, hash_combine(lineage, sp), links->now);
+    const struct frames_at_sp *seen =
+        CACHE_FIND(&links->by_sp, hash_combine(lineage, sp), links->now);
     unsigned count = 0;
-    for (unsigned i = 0; level && i < level->count; i++)
-        if (level->first_times[i] <= until)
-            frames[count++] = level->frames[i];
+    for (unsigned i = 0; seen && i < seen->count; i++)
+        if (seen->first_times[i] <= until)
+            frames[count++] = seen->frames[i];
     return count;
 }
 
-unsigned links_level(struct links *links, const struct lineage *lineage, uint64_t sp,
-                     struct known_frame frames[2 * LEVEL_FRAMES])
+unsigned links_frames_at(struct links *links, const struct lineage *lineage, uint64_t sp,
+                         struct known_frame frames[2 * MAX_FRAMES_AT_SP])
 {
-    unsigned count = copy_level(links, lineage->id, sp, UINT64_MAX, frames);
+    unsigned count = copy_frames_at(links, lineage->id, sp, UINT64_MAX, frames);
     if (lineage->parent)
-        count += copy_level(links, lineage->parent, sp, lineage->forked_at, frames + count);
+        count += copy_frames_at(links, lineage->parent, sp, lineage->forked_at, frames + count);
     return count;
 }

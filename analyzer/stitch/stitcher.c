@@ -2,7 +2,7 @@
 
 #include "analyzer/stitch/continuation.h"
 
-/* How far it looks ahead: whichever of the two is reached first. */
+/* How far the stitcher looks ahead: whichever of the two limits is reached first. */
 enum {
     HELD_SAMPLES = 2048,
     HELD_FRAMES = 16384,
@@ -10,15 +10,15 @@ enum {
     IDLE_FRAMES = 3072,
 };
 
-/* Learning is most of its cost. So it learns all samples only at the start and near one that is
- * cut, and otherwise a few, for the frames that last. */
+/* Indexing traces is most of the stitcher's cost. So all samples are indexed only at the start and
+ * near a cut one. Elsewhere one in eight is enough to catch the frames that live long. */
 enum {
     LEARNED_AT_START = 2048,
     LEARNED_AROUND_CUT = 64,
     LEARNING_INTERVAL = 8,
 };
 
-struct held {
+struct held_sample {
     struct sample_facts facts;
     struct trace_outcome outcome;
     uint32_t first, count;
@@ -35,7 +35,7 @@ struct stitcher {
     size_t waiting;   /* How many of the held ones are cut. */
     size_t unlearned; /* How many of the newest that are held. */
     uint64_t taken, passed, learn_until;
-    struct held held[HELD_SAMPLES];
+    struct held_sample held[HELD_SAMPLES];
     struct trace_frame frames[HELD_FRAMES];
 };
 
@@ -64,23 +64,27 @@ static void pass_on(struct stitcher *stitcher, const struct sample_facts *facts,
     struct trace_view view = *trace;
     if (can_continue(trace) &&
         continue_trace(stitcher->links, stitcher->bridger, facts, trace, joined))
-        view = (struct trace_view){joined->frames.items, joined->frames.count, joined->outcome};
+        view = (struct trace_view){.frames = joined->frames.items,
+                                   .count = joined->frames.count,
+                                   .outcome = joined->outcome};
     stitcher->next.take(stitcher->next.context, facts, &view);
 }
 
-static const struct held *held_at(const struct stitcher *stitcher, size_t age)
+static const struct held_sample *held_at(const struct stitcher *stitcher, size_t age)
 {
     return &stitcher->held[(stitcher->oldest + age) % HELD_SAMPLES];
 }
 
-static struct trace_view view_of(const struct stitcher *stitcher, const struct held *held)
+static struct trace_view view_of(const struct stitcher *stitcher, const struct held_sample *held)
 {
-    return (struct trace_view){stitcher->frames + held->first, held->count, held->outcome};
+    return (struct trace_view){
+        .frames = stitcher->frames + held->first, .count = held->count, .outcome = held->outcome};
 }
 
 static void learn_next(struct stitcher *stitcher, bool is_near_cut)
 {
-    const struct held *held = held_at(stitcher, stitcher->held_count - stitcher->unlearned--);
+    const struct held_sample *held =
+        held_at(stitcher, stitcher->held_count - stitcher->unlearned--);
     struct trace_view trace = view_of(stitcher, held);
     if (is_near_cut || ++stitcher->passed % LEARNING_INTERVAL == 0)
         links_learn(stitcher->links, &held->facts, &trace);
@@ -94,7 +98,7 @@ static void learn_held(struct stitcher *stitcher)
 
 static void pass_on_oldest(struct stitcher *stitcher)
 {
-    const struct held *held = held_at(stitcher, 0);
+    const struct held_sample *held = held_at(stitcher, 0);
     struct trace_view trace = view_of(stitcher, held);
     if (stitcher->unlearned == stitcher->held_count)
         learn_next(stitcher, false);
@@ -130,7 +134,7 @@ static void take(void *context, const struct sample_facts *facts, const struct t
         if (frame_is_large(facts, &last, trace->frames[trace->count - 1].sp))
             bridger_expect(stitcher->bridger, &facts->lineage, &last);
     }
-    /* Each takes some room, so that no two start at the same frame. */
+    /* Even an empty trace takes some room, so that no two start at the same frame. */
     size_t room = trace->count ?: 1;
     if (UNLIKELY(room > HELD_FRAMES)) {
         learn_held(stitcher);
@@ -152,7 +156,11 @@ static void take(void *context, const struct sample_facts *facts, const struct t
     if (trace->count)
         memcpy(stitcher->frames + first, trace->frames, trace->count * sizeof *trace->frames);
     stitcher->held[(stitcher->oldest + stitcher->held_count++) % HELD_SAMPLES] =
-        (struct held){*facts, trace->outcome, first, trace->count, waits};
+        (struct held_sample){.facts = *facts,
+                             .outcome = trace->outcome,
+                             .first = first,
+                             .count = trace->count,
+                             .waits = waits};
     stitcher->unlearned++;
     if (stitcher->taken <= stitcher->learn_until)
         learn_held(stitcher);
@@ -160,5 +168,5 @@ static void take(void *context, const struct sample_facts *facts, const struct t
 
 struct trace_sink stitcher_sink(struct stitcher *stitcher)
 {
-    return (struct trace_sink){take, stitcher};
+    return (struct trace_sink){.take = take, .context = stitcher};
 }

@@ -1,14 +1,14 @@
 #include <inttypes.h>
 
-#include "analyzer/doctor/frame_story.h"
+#include "analyzer/doctor/explain_frame.h"
+#include "analyzer/doctor/explain_walk.h"
 #include "analyzer/doctor/print.h"
-#include "analyzer/doctor/walk_story.h"
 #include "tools/reflame/output.h"
 #include "tools/reflame/rerun.h"
 #include "tools/reflame/view_options.h"
 
 enum {
-    NARROWEST_PROSE = 40,
+    MIN_PROSE_WIDTH = 40,
     MAX_PROSE_WIDTH = 100,
 };
 
@@ -20,7 +20,7 @@ struct doctor_options {
 
 static const struct option_spec doctor_specs[] = {
     {"explain", OPTION_TEXT(struct doctor_options, explain), .value = "FRAME",
-     .help = "Tell one frame's story. FRAME is a name as `fold` prints it, or an address: as the "
+     .help = "Explain one frame. FRAME is a name as `fold` prints it, or an address: as the "
              "program saw it, as `script` prints it, or in its ELF file."},
     {"sample", OPTION_UNSIGNED(struct doctor_options, sample), .value = "N", .minimum = 1,
      .help = "Show the walk of sample N step by step. Samples count from 1, in the order of "
@@ -35,13 +35,14 @@ static const struct option_group doctor_group = {"Diagnosis", doctor_specs,
                                                  sizeof(struct doctor_options)};
 
 static void print_json(struct writer *out, const struct diagnosis *diagnosis,
-                       const struct doctor_options *options, const struct stories *stories)
+                       const struct doctor_options *options,
+                       const struct frame_explanations *explanations)
 {
     struct json json = {.writer = out, .indent = true};
     json_begin_object(&json, NULL);
     json_diagnosis(&json, diagnosis);
     if (options->explain)
-        json_stories(&json, diagnosis, stories);
+        json_explanations(&json, diagnosis, explanations);
     if (options->sample)
         json_walk(&json, diagnosis);
     json_end_object(&json);
@@ -50,19 +51,19 @@ static void print_json(struct writer *out, const struct diagnosis *diagnosis,
 static struct error *print(struct run *run, struct writer *out, const struct diagnosis *diagnosis)
 {
     const struct doctor_options *options = run_options(run, &doctor_group);
-    uint64_t samples = diagnosis->patient.examination->samples;
+    uint64_t samples = diagnosis->input.observations->samples;
     if (options->sample > samples)
         return error_create(ERROR_NOT_FOUND, "there is no sample %u; the recording has %" PRIu64,
                             options->sample, samples);
-    CLEANUP(stories_free) struct stories stories = {0};
+    CLEANUP(explanations_free) struct frame_explanations explanations = {0};
     if (options->explain)
-        TRY(stories_find(&stories, diagnosis, options->explain));
+        TRY(explanations_find(&explanations, diagnosis, options->explain));
 
-    unsigned columns = max_u64(NARROWEST_PROSE, min_u64(output_columns(run) - 1, MAX_PROSE_WIDTH));
+    unsigned columns = max_u64(MIN_PROSE_WIDTH, min_u64(output_columns(run) - 1, MAX_PROSE_WIDTH));
     if (run->general->json)
-        print_json(out, diagnosis, options, &stories);
+        print_json(out, diagnosis, options, &explanations);
     else if (options->explain)
-        write_stories(out, diagnosis, &stories, columns);
+        write_explanations(out, diagnosis, &explanations, columns);
     else if (options->sample)
         write_walk(out, diagnosis);
     else
@@ -88,24 +89,26 @@ static struct error *run_doctor(struct run *run)
     struct writer *out;
     TRY(output_open(run, (struct output_request){0}, &out));
 
-    CLEANUP(examination_free)
-    struct examination examination = {
+    CLEANUP(observations_free)
+    struct observations observations = {
         .wanted_sample = options->sample,
-        .wanted_address = options->explain ? story_address(options->explain) : 0,
+        .wanted_address = options->explain ? parse_frame_address(options->explain) : 0,
     };
     struct analyzer_options *reading = run_options(run, &reading_group);
-    reading->observer = examination_observer(&examination);
+    reading->observer = observations_observer(&observations);
     CLEANUP(view_free) struct view view;
     TRY(load_view(run, (struct load_request){.recordings_only = true, .no_hint = true}, &view));
 
     CLEANUP(writer_free) struct writer arguments = {0};
     write_doctor_arguments(&arguments, run, run->operands.items[0]);
-    struct patient patient = {view.profile, NULL, &examination, writer_text(&arguments),
-                              .every_place =
-                                  run->general->verbose || run->general->json || options->explain};
-    TRY(load_object_store(run, &patient.objects));
+    struct doctor_input input = {.profile = view.profile,
+                                 .observations = &observations,
+                                 .arguments = writer_text(&arguments),
+                                 .lists_every_place = run->general->verbose || run->general->json ||
+                                                      options->explain};
+    TRY(load_object_store(run, &input.objects));
     CLEANUP(diagnosis_free) struct diagnosis diagnosis;
-    diagnose(&diagnosis, &patient);
+    diagnose(&diagnosis, &input);
     TRY(print(run, out, &diagnosis));
     check_floor(run, &diagnosis.health, options->fail_under);
     return NULL;

@@ -11,7 +11,7 @@ int main(void) { start(40); work(); return 0; }
 """
 
 
-class Stories(doctor.TestCase, views.TestCase):
+class Explanations(doctor.TestCase, views.TestCase):
     def setUp(self):
         folder = self.fixture("recordings/amd64.tar.xz")
         [self.recording] = folder.glob("**/tree.data")

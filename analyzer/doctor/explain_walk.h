@@ -4,6 +4,6 @@
 #include "analyzer/doctor/diagnosis.h"
 #include "base/json.h"
 
-/* Of the examination's wanted sample, which must have been seen. */
+/* Of the observations's wanted sample, which must have been seen. */
 void write_walk(struct writer *out, const struct diagnosis *diagnosis);
 void json_walk(struct json *json, const struct diagnosis *diagnosis);

@@ -1,15 +1,15 @@
-#include "analyzer/doctor/walk_story.h"
+#include "analyzer/doctor/explain_walk.h"
 
 #include <inttypes.h>
 
+#include "analyzer/doctor/advice_text.h"
 #include "analyzer/doctor/rule_text.h"
-#include "analyzer/doctor/wording.h"
 #include "analyzer/site_names.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
 /* One frame, ready to show. */
-struct told_step {
+struct shown_step {
     char *name;
     uint64_t address, sp, cfa;
     const char *object, *found_by, *rule_source; /* NULL where there is none. */
@@ -17,19 +17,20 @@ struct told_step {
     enum cause gap;
 };
 
-static void told_step_free(struct told_step *step)
+static void shown_step_free(struct shown_step *step)
 {
     free(step->name);
     writer_free(&step->rule);
 }
 
-static struct told_step tell(const struct trace *trace, size_t index)
+static struct shown_step describe_step(const struct trace *trace, size_t index)
 {
     const struct trace_frame *frame = &trace->frames.items[index];
     struct site *site = frame->site;
     if (frame->gap)
-        return (struct told_step){mem_strdup(NAME_SKIPPED), .gap = gap_cause(site, frame->gap)};
-    struct told_step step = {
+        return (struct shown_step){.name = mem_strdup(NAME_SKIPPED),
+                                   .gap = gap_cause(site, frame->gap)};
+    struct shown_step step = {
         .name = site_name(site),
         .address = site ? site->address : unmapped_address(frame),
         .sp = frame->sp,
@@ -68,7 +69,7 @@ static const char *end_in_words(const struct trace *trace)
     return cause_summary(end_cause(trace));
 }
 
-static void write_step(struct writer *out, size_t index, struct told_step *step)
+static void write_step(struct writer *out, size_t index, struct shown_step *step)
 {
     write_format(out, "\n#%-3zu %s\n", index, step->name);
     if (step->gap) {
@@ -88,12 +89,12 @@ static void write_step(struct writer *out, size_t index, struct told_step *step)
 
 void write_walk(struct writer *out, const struct diagnosis *diagnosis)
 {
-    const struct examination *examination = diagnosis->patient.examination;
-    const struct profile *profile = diagnosis->patient.profile;
-    const struct sample_facts *sample = &examination->sample;
-    const struct trace *trace = &examination->trace;
-    write_format(out, "Sample %" PRIu64 " of %" PRIu64 ": ", examination->wanted_sample,
-                 examination->samples);
+    const struct observations *observations = diagnosis->input.observations;
+    const struct profile *profile = diagnosis->input.profile;
+    const struct sample_facts *sample = &observations->sample;
+    const struct trace *trace = &observations->trace;
+    write_format(out, "Sample %" PRIu64 " of %" PRIu64 ": ", observations->wanted_sample,
+                 observations->samples);
     write_safe_text(out, profile_text(profile, profile->threads.items[sample->thread].name));
     write_format(out, ", thread %d, at ", (int32_t)sample->tid);
     write_weight(out, sample->time, 9);
@@ -102,7 +103,7 @@ void write_walk(struct writer *out, const struct diagnosis *diagnosis)
                      format_count(sample->dump_room).text);
     write_text(out, trace->outcome.skid ? "\nIts address is older than its stack.\n" : "\n");
     for (size_t i = 0; i < trace->frames.count; i++) {
-        CLEANUP(told_step_free) struct told_step step = tell(trace, i);
+        CLEANUP(shown_step_free) struct shown_step step = describe_step(trace, i);
         write_step(out, i, &step);
     }
     write_format(out, "\nThe walk ended: %s", end_in_words(trace));
@@ -121,15 +122,15 @@ static void json_known_address(struct json *json, const char *key, uint64_t addr
 
 void json_walk(struct json *json, const struct diagnosis *diagnosis)
 {
-    const struct examination *examination = diagnosis->patient.examination;
-    const struct trace *trace = &examination->trace;
+    const struct observations *observations = diagnosis->input.observations;
+    const struct trace *trace = &observations->trace;
     json_begin_object(json, "walk");
-    json_number(json, "sample", examination->wanted_sample);
-    json_signed(json, "tid", (int32_t)examination->sample.tid);
-    json_number(json, "time", examination->sample.time);
+    json_number(json, "sample", observations->wanted_sample);
+    json_signed(json, "tid", (int32_t)observations->sample.tid);
+    json_number(json, "time", observations->sample.time);
     json_begin_array(json, "frames");
     for (size_t i = 0; i < trace->frames.count; i++) {
-        CLEANUP(told_step_free) struct told_step step = tell(trace, i);
+        CLEANUP(shown_step_free) struct shown_step step = describe_step(trace, i);
         json_begin_object(json, NULL);
         json_string(json, "name", step.name);
         json_known_address(json, "address", step.address);

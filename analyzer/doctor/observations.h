@@ -2,18 +2,18 @@
  * the analyzer's sites, so it is of no use after the analyzer is destroyed. */
 #pragma once
 
-#include "analyzer/analyzer.h"
 #include "analyzer/doctor/stack_use.h"
+#include "analyzer/options.h"
 #include "formats/perf/reader.h"
 
-/* Where a runtime address lay in some process. */
-struct sighting {
+/* A mapping that held the wanted address in some process. */
+struct address_mapping {
     struct unwind_info *info;
     uint64_t start, length, offset;
 };
 
 /* Set the first two members and zero the rest. */
-struct examination {
+struct observations {
     uint64_t wanted_sample;  /* Counting from 1; 0 for none. */
     uint64_t wanted_address; /* 0 for none. */
 
@@ -23,7 +23,7 @@ struct examination {
     struct stack_use stack_use;
     struct sample_facts sample; /* The wanted one, if there are that many. */
     struct trace trace;
-    VECTOR(struct sighting) sightings; /* Of the wanted address. */
+    VECTOR(struct address_mapping) address_mappings;
 
     /* Of the recording. */
     VECTOR(const char *) command;
@@ -32,6 +32,6 @@ struct examination {
     struct arena arena;
 };
 
-/* For the analyzer's options. The examination must stay where it is. */
-const struct analysis_observer *examination_observer(struct examination *examination);
-void examination_free(struct examination *examination);
+/* For the analyzer's options. The observations must stay where it is. */
+const struct analysis_observer *observations_observer(struct observations *observations);
+void observations_free(struct observations *observations);
