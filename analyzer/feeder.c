@@ -69,9 +69,13 @@ bool feeder_fill(struct feeder *feeder, struct sample_batch *batch)
             continue;
         }
         machine_apply(feeder->machine, &record);
+        if (feeder->machine->profile->keep_samples)
+            timeline_add(&feeder->timeline, feeder->machine, &record);
         if (event_choice_needs_switches(feeder->choice))
             add_switch(feeder, &record, batch);
     }
+    if (!more)
+        timeline_finish(&feeder->timeline, feeder->machine->profile);
     batch->mark = perf_reader_mark(feeder->reader);
     struct input_progress progress = perf_reader_progress(feeder->reader);
     report_progress(feeder->reporter, "Unwinding", progress.done, progress.total);

@@ -4,6 +4,7 @@
 
 #include "analyzer/events/event_choice.h"
 #include "analyzer/process/machine.h"
+#include "analyzer/timeline.h"
 #include "formats/perf/counters.h"
 
 /* Set the first four members and zero the rest. */
@@ -14,6 +15,7 @@ struct feeder {
     const struct reporter *reporter;
 
     struct perf_counters counters;
+    struct timeline timeline;
 };
 
 /* Zeroed is empty. */

@@ -48,6 +48,8 @@ void profile_free(struct profile *profile)
     VECTOR_FREE(&profile->locations);
     free(profile_take_entries(profile));
     VECTOR_FREE(&profile->samples);
+    VECTOR_FREE(&profile->switches);
+    VECTOR_FREE(&profile->losses);
     id_index_free(&profile->event_index);
     id_index_free(&profile->thread_index);
     id_index_free(&profile->object_index);

@@ -87,8 +87,31 @@ struct profile_sample {
     int32_t cpu;
 };
 
+enum switch_kind {
+    SWITCH_IN,        /* The thread starts to run. */
+    SWITCH_OUT,       /* It stops in order to wait. Before Linux 4.17, also if it is preempted. */
+    SWITCH_PREEMPTED, /* It is stopped although it could run. */
+    SWITCH_EXIT,      /* It ends. A last switch out may follow. */
+};
+
+/* A context switch, from `perf record --switch-events`. A thread that is renamed has several ids
+ * in the profile, so follow it by input, pid and tid. Some threads have switches but no samples. */
+struct profile_switch {
+    uint64_t time;
+    uint32_t thread;
+    uint32_t kind; /* enum switch_kind */
+};
+
+/* Records that the kernel dropped. It reports them when its buffer has room again, so they fall
+ * between that buffer's previous record and `time`. Switches are dropped like samples. */
+struct profile_loss {
+    uint64_t time, count;
+    uint32_t thread; /* The one that ran at `time`. */
+    int32_t cpu;
+};
+
 struct profile {
-    /* Set before reading, for outputs and filters that need single samples. */
+    /* Set before reading, for outputs and filters that need `samples`, `switches` or `losses`. */
     bool keep_samples;
     /* Weights count units of 10^-weight_decimals. Only text input has fractions. */
     unsigned weight_decimals;
@@ -101,7 +124,9 @@ struct profile {
     VECTOR(struct profile_object) objects;
     VECTOR(struct location) locations;
     VECTOR(struct profile_entry) entries;
-    VECTOR(struct profile_sample) samples; /* Input by input, each in time order. */
+    VECTOR(struct profile_sample) samples;  /* Input by input, each in time order. */
+    VECTOR(struct profile_switch) switches; /* In the same order. */
+    VECTOR(struct profile_loss) losses;     /* In the same order. */
 
     /* By stack, its first entry plus one. Most stacks have no other, and stay out of the index. */
     VECTOR(uint32_t) first_entries;

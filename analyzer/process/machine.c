@@ -203,17 +203,21 @@ static int32_t id_if_recorded(uint32_t id)
 }
 
 /* A thread that no record names is called what perf calls it. */
-static uint32_t add_to_profile(struct profile *profile, const struct thread *thread)
+static struct profile_thread describe(struct profile *profile, const struct thread *thread)
 {
     char fallback[16];
     snprintf(fallback, sizeof fallback, ":%d", (int32_t)thread->tid);
-    struct profile_thread added = {
+    return (struct profile_thread){
         .input = profile->inputs.count,
         .pid = id_if_recorded(thread->pid),
         .tid = id_if_recorded(thread->tid),
         .name = thread->name ?: profile_intern(profile, thread->tid ? fallback : "swapper"),
     };
-    return profile_add_thread(profile, added);
+}
+
+struct profile_thread machine_describe_thread(struct machine *machine, struct perf_origin where)
+{
+    return describe(machine->profile, tasks_thread(&machine->tasks, where.pid, where.tid));
 }
 
 void machine_place(struct machine *machine, struct perf_origin where, struct sample *sample)
@@ -223,7 +227,8 @@ void machine_place(struct machine *machine, struct perf_origin where, struct sam
     if (UNLIKELY(where.tid == PERF_UNKNOWN && !thread->name))
         thread->name = tasks_thread(&machine->tasks, where.pid, where.pid)->name;
     if (UNLIKELY(thread->profile_thread == NO_ID))
-        thread->profile_thread = add_to_profile(machine->profile, thread);
+        thread->profile_thread =
+            profile_add_thread(machine->profile, describe(machine->profile, thread));
     if (UNLIKELY(!machine->kernel_info))
         machine->kernel_info =
             unwind_info_table_get(machine->unwind_infos, origin_kernel(origin(machine)));

@@ -34,6 +34,9 @@ void machine_free(struct machine *machine);
 /* Takes any record, and ignores those that change nothing. */
 void machine_apply(struct machine *machine, const struct perf_record *record);
 
+/* The thread as the profile would list it now. Unlike a sample, this leaves no mark on it. */
+struct profile_thread machine_describe_thread(struct machine *machine, struct perf_origin where);
+
 /* Sets the sample's surroundings, and the facts that tell its thread, as they are now. */
 void machine_place(struct machine *machine, struct perf_origin where, struct sample *sample);
 void surroundings_release(struct surroundings *surroundings);

@@ -105,6 +105,7 @@ bool perf_decode_switch(const struct perf_record *record, struct perf_switch *ch
     struct cursor cursor = perf_record_cursor(record);
     change->origin = perf_record_origin(record);
     change->out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
+    change->preempted = record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
     if (record->type == PERF_RECORD_SWITCH_CPU_WIDE)
         cursor_skip(&cursor, 8); /* the other pid and tid */
     return !cursor.failed;

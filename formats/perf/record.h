@@ -75,6 +75,7 @@ bool perf_decode_ksymbol(const struct perf_record *record, struct perf_ksymbol *
 struct perf_switch {
     struct perf_origin origin; /* The thread that leaves or enters the CPU. */
     bool out;
+    bool preempted; /* It leaves although it could run. Linux says so since 4.17. */
 };
 bool perf_decode_switch(const struct perf_record *record, struct perf_switch *change);
 

@@ -9,6 +9,9 @@ enum {
     BILLION = 1000000000,
 };
 
+/* The most whole seconds that 64 bits of nanoseconds hold with any fraction. */
+#define MAX_SECONDS (UINT64_MAX / BILLION - 1)
+
 typedef VECTOR(struct range) number_list;
 
 /* One end of a span of time. */
@@ -16,7 +19,8 @@ struct moment {
     enum {
         NOT_GIVEN,
         IN_SECONDS,
-        IN_PERCENT
+        IN_PERCENT,
+        AS_TIMESTAMP
     } unit;
     uint64_t billionths;
 };
@@ -40,12 +44,12 @@ static bool take_char(const char **text, char wanted)
     return found;
 }
 
-static bool take_number(const char **text, uint64_t *number)
+static bool take_number(const char **text, uint64_t maximum, uint64_t *number)
 {
     const char *start = *text;
-    for (*number = 0; isdigit((unsigned char)**text) && *number <= INT32_MAX; ++*text)
+    for (*number = 0; isdigit((unsigned char)**text) && *number <= maximum; ++*text)
         *number = *number * 10 + (**text - '0');
-    return *text > start && *number <= INT32_MAX;
+    return *text > start && *number <= maximum;
 }
 
 static struct error *parse_numbers(const char *option, const char *text, number_list *list)
@@ -55,10 +59,10 @@ static struct error *parse_numbers(const char *option, const char *text, number_
     for (const char *at = text;;) {
         uint64_t first, last;
         at += strspn(at, " ");
-        if (!take_number(&at, &first))
+        if (!take_number(&at, INT32_MAX, &first))
             break;
         last = first;
-        if (take_char(&at, '-') && (!take_number(&at, &last) || last < first))
+        if (take_char(&at, '-') && (!take_number(&at, INT32_MAX, &last) || last < first))
             break;
         VECTOR_PUSH(list, (struct range){.start = first, .end = last + 1});
         if (!*at)
@@ -75,8 +79,9 @@ static bool take_moment(const char **text, struct moment *moment)
     if (!**text || **text == ',')
         return true;
     uint64_t whole = 0;
+    bool is_timestamp = take_char(text, '@');
     bool has_digits = isdigit((unsigned char)**text);
-    if (has_digits && !take_number(text, &whole))
+    if (has_digits && !take_number(text, MAX_SECONDS, &whole))
         return false;
     moment->billionths = whole * BILLION;
     if (take_char(text, '.')) {
@@ -84,6 +89,11 @@ static bool take_moment(const char **text, struct moment *moment)
             moment->billionths += place * (*(*text)++ - '0');
             has_digits = true;
         }
+    }
+    if (is_timestamp) {
+        moment->unit = AS_TIMESTAMP;
+        take_char(text, ':'); /* `script` prints one after the time, and it gets copied along. */
+        return has_digits;
     }
     moment->unit = take_char(text, '%') ? IN_PERCENT : IN_SECONDS;
     return has_digits && (moment->unit == IN_SECONDS || moment->billionths <= 100ULL * BILLION);
@@ -96,8 +106,8 @@ static struct error *parse_time(const char *text, struct moment *start, struct m
     const char *at = text;
     if (!take_moment(&at, start) || !take_char(&at, ',') || !take_moment(&at, end) || *at)
         return error_create(ERROR_USAGE,
-                            "--time: '%s' is not START,END in seconds from the first sample or "
-                            "in percent, such as 1.5,3 or 50%%,",
+                            "--time: '%s' is not START,END in seconds from the first sample, "
+                            "in percent, such as 1.5,3 or 50%%, or timestamps such as @760.5,@761",
                             text);
     if (start->unit == end->unit && start->billionths > end->billionths)
         return error_create(ERROR_USAGE, "--time: '%s' ends before it starts", text);
@@ -219,6 +229,8 @@ static bool name_is_selected(const char *list, const char *name)
 
 static uint64_t time_of(struct moment moment, const struct profile_input *input)
 {
+    if (moment.unit == AS_TIMESTAMP)
+        return moment.billionths;
     uint64_t offset = moment.billionths;
     if (moment.unit == IN_PERCENT) {
         /* Counting the last nanosecond makes 100% hold the last sample. */
@@ -231,11 +243,21 @@ static uint64_t time_of(struct moment moment, const struct profile_input *input)
     return add_saturating(input->first_time, offset);
 }
 
-static bool time_is_selected(const struct parsed_selection *parsed,
-                             const struct profile_input *input, uint64_t time)
+static struct range time_range(const struct parsed_selection *parsed,
+                               const struct profile_input *input)
 {
-    return (!parsed->start.billionths || time >= time_of(parsed->start, input)) &&
-           (parsed->end.unit == NOT_GIVEN || time < time_of(parsed->end, input));
+    return (struct range){
+        .start = parsed->start.billionths ? time_of(parsed->start, input) : 0,
+        .end = parsed->end.unit == NOT_GIVEN ? UINT64_MAX : time_of(parsed->end, input),
+    };
+}
+
+struct range selection_time_range(const struct selection *selection,
+                                  const struct profile_input *input)
+{
+    struct parsed_selection parsed = {0};
+    error_destroy(parse_time(selection->time, &parsed.start, &parsed.end));
+    return time_range(&parsed, input);
 }
 
 /* Makes the entries the sums of the samples that are kept. */
@@ -247,7 +269,7 @@ static void select_samples(const struct parsed_selection *parsed, struct profile
     VECTOR_EACH (sample, &profile->samples) {
         uint32_t input = thread_of(profile, sample->entry)->input;
         if (!number_is_selected(&parsed->cpus, sample->cpu) ||
-            !time_is_selected(parsed, &profile->inputs.items[input], sample->time))
+            !range_contains(time_range(parsed, &profile->inputs.items[input]), sample->time))
             continue;
         struct profile_entry *sum = &sums[sample->entry];
         sum->weight = add_saturating(sum->weight, sample->weight);
@@ -263,6 +285,19 @@ static void select_samples(const struct parsed_selection *parsed, struct profile
     }
 }
 
+static void select_timeline(struct profile *profile, const bool *kept_threads)
+{
+    size_t switches = 0, losses = 0;
+    VECTOR_EACH (change, &profile->switches)
+        if (kept_threads[change->thread])
+            profile->switches.items[switches++] = *change;
+    VECTOR_EACH (loss, &profile->losses)
+        if (kept_threads[loss->thread])
+            profile->losses.items[losses++] = *loss;
+    profile->switches.count = switches;
+    profile->losses.count = losses;
+}
+
 struct error *selection_apply(const struct selection *selection, struct profile *profile)
 {
     if (selection_is_empty(selection))
@@ -271,13 +306,17 @@ struct error *selection_apply(const struct selection *selection, struct profile 
     TRY(parse(selection, &parsed));
     TRY(check_inputs(selection, profile));
 
-    AUTO_FREE bool *kept = NEW_ARRAY(bool, profile->entries.count);
-    for (uint32_t entry = 0; entry < profile->entries.count; entry++) {
-        const struct profile_thread *thread = thread_of(profile, entry);
-        kept[entry] = number_is_selected(&parsed.pids, thread->pid) &&
-                      number_is_selected(&parsed.tids, thread->tid) &&
-                      name_is_selected(selection->comms, profile_text(profile, thread->name));
+    AUTO_FREE bool *kept_threads = NEW_ARRAY(bool, profile->threads.count);
+    for (size_t id = 0; id < profile->threads.count; id++) {
+        const struct profile_thread *thread = &profile->threads.items[id];
+        kept_threads[id] = number_is_selected(&parsed.pids, thread->pid) &&
+                           number_is_selected(&parsed.tids, thread->tid) &&
+                           name_is_selected(selection->comms, profile_text(profile, thread->name));
     }
+    select_timeline(profile, kept_threads);
+    AUTO_FREE bool *kept = NEW_ARRAY(bool, profile->entries.count);
+    for (uint32_t entry = 0; entry < profile->entries.count; entry++)
+        kept[entry] = kept_threads[profile->entries.items[entry].thread];
     if (selection_needs_samples(selection))
         select_samples(&parsed, profile, kept);
     rewrite_entries(profile, kept);

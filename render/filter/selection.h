@@ -9,7 +9,7 @@ struct selection {
     const char *pids, *tids, *cpus; /* Numbers and ranges: "1,4-7". */
     const char *comms;              /* Whole thread names, separated by commas. */
     /* "A,B": from A up to, but without, B. Each is empty, seconds from the input's first sample,
-     * or a percentage of the time to its last. */
+     * a percentage of the time to its last, or '@' and a timestamp in seconds. */
     const char *time;
 };
 
@@ -19,6 +19,11 @@ MUST_USE struct error *selection_check(const struct selection *selection);
 /* Whether profile.keep_samples must be set before reading. */
 bool selection_needs_samples(const struct selection *selection);
 
-/* Removes the other samples, which renumbers the entries and nothing else. Fails if an input does
- * not record what is selected by. */
+/* The times that are selected of an input, on its clock. The selection must have been checked. */
+struct range selection_time_range(const struct selection *selection,
+                                  const struct profile_input *input);
+
+/* Removes the other samples, which renumbers the entries and nothing else. It also removes the
+ * switches and losses of other threads, but not those of other times, since a wait may begin before
+ * the range. Fails if an input does not record what is selected by. */
 MUST_USE struct error *selection_apply(const struct selection *selection, struct profile *profile);

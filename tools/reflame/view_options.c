@@ -44,8 +44,8 @@ static const struct option_spec selection_specs[] = {
     {"only-comm", LIST(comms), .help = "Keep the samples of threads with these names."},
     {"only-cpu", LIST(cpus), .help = "Keep the samples taken on these processors."},
     {"time", OPTION_TEXT(struct view_options, selection.time), .value = "A,B",
-     .help = "Keep the samples from A up to B: seconds from the first sample, or percentages. "
-             "Either may be empty, as in `1.5,` or `,50%`."},
+     .help = "Keep the samples from A up to B: seconds from the first sample, percentages, or `@` "
+             "and a timestamp that `script` prints. Either may be empty, as in `1.5,` or `,50%`."},
     {0},
 };
 
