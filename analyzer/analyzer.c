@@ -72,7 +72,10 @@ static bool has_stack_dumps(const struct perf_header *header)
 static void unwind_all(struct analysis *analysis, struct perf_reader *reader)
 {
     const struct analyzer_options *options = analysis->options;
-    struct feeder feeder = {reader, &analysis->machine, &analysis->choice, options->reporter};
+    struct feeder feeder = {.reader = reader,
+                            .machine = &analysis->machine,
+                            .choice = &analysis->choice,
+                            .reporter = options->reporter};
     struct trace_sink sink = {collect, analysis};
     if (options->no_stitch || !has_stack_dumps(perf_reader_header(reader))) {
         pipeline_run(&feeder, options->threads, sink);

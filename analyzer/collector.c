@@ -62,7 +62,7 @@ static stack_id intern_stack(struct collector *collector, uint32_t thread,
         if (level >= known || steps[level].site != site || steps[level].tag != tag) {
             stack =
                 stack_tree_push(&collector->sums.stacks, stack, frame_code(collector, site, tag));
-            steps[level] = (struct stack_step){site, tag, stack};
+            steps[level] = (struct stack_step){.site = site, .tag = tag, .stack = stack};
             known = level + 1;
         }
         stack = steps[level].stack;

@@ -6,7 +6,7 @@
 #include "base/profile.h"
 
 enum {
-    RECENT_STACKS = 64
+    RECENT_STACKS = 64 /* Slots, by thread id. Threads that share one only lose the shortcut. */
 };
 
 struct collector {

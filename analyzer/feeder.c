@@ -45,7 +45,8 @@ static void add_switch(struct feeder *feeder, const struct perf_record *record,
     struct perf_task task;
     if (record->type == PERF_RECORD_EXIT && perf_decode_task(record, &task)) {
         sample.facts.use = USE_EXIT;
-        add(feeder, &sample, (struct perf_origin){task.pid, task.tid, PERF_UNKNOWN}, batch);
+        add(feeder, &sample,
+            (struct perf_origin){.pid = task.pid, .tid = task.tid, .cpu = PERF_UNKNOWN}, batch);
     } else if ((record->type == PERF_RECORD_SWITCH ||
                 record->type == PERF_RECORD_SWITCH_CPU_WIDE) &&
                perf_decode_switch(record, &change)) {

@@ -99,8 +99,9 @@ static struct unwind_info *unwind_batch(struct unwinder *unwinder, struct sample
             prefetch_record(&sample[1].record, used);
         const struct trace *trace = unwinder_run(unwinder, sample);
         used = stack_used(trace);
-        VECTOR_PUSH(&result->traces,
-                    (struct unwound){sample->facts, trace->frames.count, trace->outcome});
+        VECTOR_PUSH(&result->traces, (struct unwound){.facts = sample->facts,
+                                                      .frame_count = trace->frames.count,
+                                                      .outcome = trace->outcome});
         VECTOR_APPEND(&result->frames, trace->frames.items, trace->frames.count);
         if (perf_record_cpumode(&sample->record) == PERF_CPUMODE_KERNEL)
             kernel = sample->surroundings.kernel_info;
@@ -113,7 +114,8 @@ static void sink_batch(const struct trace_sink *sink, const struct trace_batch *
 {
     const struct trace_frame *frames = batch->frames.items;
     VECTOR_EACH (trace, &batch->traces) {
-        struct trace_view view = {frames, trace->frame_count, trace->outcome};
+        struct trace_view view = {
+            .frames = frames, .count = trace->frame_count, .outcome = trace->outcome};
         sink->take(sink->context, &trace->facts, &view);
         frames += trace->frame_count;
     }

@@ -30,8 +30,8 @@ struct sample_facts {
     int32_t cpu;
     uint32_t dump_room; /* The size of stack dump that was asked for; 0 if there is none. */
     uint16_t event;     /* In the recording's header. */
-    uint16_t choice;    /* When this changes, the samples so far turn out to be of another event. */
-    uint8_t use;        /* enum sample_use */
+    uint16_t choice; /* The default event so far. When it changes, earlier samples are dropped. */
+    uint8_t use;     /* enum sample_use */
 };
 
 static inline bool sample_has_stack(const struct sample_facts *facts)

@@ -104,7 +104,8 @@ static void group_by_object(struct site_names *names, struct site *const *sites,
             continue;
         union map_value *job = map_insert(&job_of, sites[i]->info->object->index);
         if (!job->number) {
-            VECTOR_PUSH(&names->jobs, (struct naming_job){sites[i]->info, .names = names->names});
+            VECTOR_PUSH(&names->jobs,
+                        (struct naming_job){.info = sites[i]->info, .names = names->names});
             job->number = names->jobs.count;
         }
         jobs[i] = job->number - 1;
@@ -122,9 +123,11 @@ static void group_by_object(struct site_names *names, struct site *const *sites,
         if (!sites[i])
             continue;
         struct naming_job *job = &names->jobs.items[jobs[i]];
-        job->keys[job->count++] =
-            (struct site_key){site_instruction(sites[i]), i,
-                              site_is_resolved(sites[i]) ? sites[i]->function_offset : NO_FUNCTION};
+        job->keys[job->count++] = (struct site_key){
+            .address = site_instruction(sites[i]),
+            .index = i,
+            .function_offset =
+                site_is_resolved(sites[i]) ? sites[i]->function_offset : NO_FUNCTION};
     }
 }
 

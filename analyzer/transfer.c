@@ -9,7 +9,7 @@ struct expansion {
     uint32_t first, count;
     uint32_t next; /* The same site's expansion with another tag, plus one. */
     uint8_t tag;
-    bool is_root; /* Only a gap is named differently there. */
+    bool is_root; /* A gap is [truncated] at the root, and [skipped] elsewhere. */
 };
 
 struct transfer {
@@ -21,7 +21,8 @@ struct transfer {
     uint32_t *first_expansion; /* By site number, plus one. */
     VECTOR(struct expansion) expansions;
     VECTOR(uint32_t) locations;
-    /* Two stacks of sites may become one in the profile. Until then, none need be looked for. */
+    /* Set once two frame codes share a location. Until then each stack is new to the profile, and
+     * is added without a lookup. */
     bool may_merge;
 };
 
@@ -89,7 +90,7 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
     const struct named_address *named = &transfer->names.names[number - 1];
     location.function_offset = min_u64(named->offset, UINT32_MAX);
     location.kind = named->kind;
-    /* Where only the function is known, so is neither what is inlined there nor the line. */
+    /* A site that stands for a whole function has no exact address, so no inlines and no line. */
     bool is_vague = site->role == SITE_FUNCTION;
     for (size_t i = 0; i < (is_vague ? 1 : named->frame_count); i++) {
         const struct object_frame *frame = &named->frames[i];
@@ -118,7 +119,11 @@ static const struct expansion *expansion_of(struct transfer *transfer, struct st
     expand(transfer, node.frame, is_root);
     transfer->may_merge |= transfer->locations.items[start] < known_locations;
     VECTOR_PUSH(&transfer->expansions,
-                (struct expansion){start, transfer->locations.count - start, *first, tag, is_root});
+                (struct expansion){.first = start,
+                                   .count = transfer->locations.count - start,
+                                   .next = *first,
+                                   .tag = tag,
+                                   .is_root = is_root});
     *first = transfer->expansions.count;
     return &VECTOR_LAST(&transfer->expansions);
 }
@@ -184,9 +189,10 @@ static void move_entries(const struct profile *sums, const struct event_choice *
     }
     VECTOR_EACH (sample, &sums->samples)
         if (entries[sample->entry] != NO_ID)
-            VECTOR_PUSH(&profile->samples,
-                        (struct profile_sample){sample->time, sample->weight,
-                                                entries[sample->entry], sample->cpu});
+            VECTOR_PUSH(&profile->samples, (struct profile_sample){.time = sample->time,
+                                                                   .weight = sample->weight,
+                                                                   .entry = entries[sample->entry],
+                                                                   .cpu = sample->cpu});
 }
 
 void transfer_to_profile(struct collector *collector, const struct event_choice *choice,

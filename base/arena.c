@@ -6,6 +6,7 @@
 
 enum {
     ALIGNMENT = 8,
+    /* Blocks grow, so that a small arena wastes little and a large one seldom calls malloc. */
     FIRST_BLOCK = 1024,
     MAX_BLOCK_SIZE = 256 * 1024,
 };

@@ -64,7 +64,8 @@ void mem_tune(void)
     enum {
         LARGE = 512 << 10
     };
-    /* Left alone, the threshold rises, and growing such an array then copies it. */
+    /* glibc raises its mmap threshold as large blocks are freed. realloc would then copy a large
+     * array, where a fixed threshold lets it use mremap. */
     mallopt(M_MMAP_THRESHOLD, LARGE);
     mallopt(M_TOP_PAD, LARGE);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);

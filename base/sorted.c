@@ -3,7 +3,7 @@
 #include "base/memory.h"
 
 enum {
-    DIGIT_BITS = 11,
+    DIGIT_BITS = 11, /* The counters of one pass fit in the first-level cache. */
     DIGIT_VALUES = 1 << DIGIT_BITS,
 };
 

@@ -183,7 +183,7 @@ void write_hex(struct writer *writer, uint64_t value, size_t width)
 /* Takes the decimals off the value, and spells them: "" or such as ".25". */
 static struct number_text split_fraction(uint64_t *value, unsigned decimals)
 {
-    struct number_text fraction = {""};
+    struct number_text fraction = {.text = ""};
     bool significant = false;
     for (unsigned place = decimals; place > 0 && (*value || significant); place--) {
         unsigned digit = *value % 10;
@@ -212,7 +212,7 @@ struct number_text format_count(uint64_t count)
 {
     char digits[MAX_DIGITS + 1];
     int length = snprintf(digits, sizeof digits, "%llu", (unsigned long long)count);
-    struct number_text number = {""};
+    struct number_text number = {.text = ""};
     for (int from = 0, to = 0; from < length; from++) {
         if (from && (length - from) % 3 == 0)
             number.text[to++] = ',';
@@ -257,7 +257,7 @@ struct number_text format_weight(uint64_t value, unsigned decimals, const char *
     bool is_one_sample = value == 1 && !*fraction.text && strcmp(unit, "samples") == 0;
     write_safe_text(&text, is_one_sample ? "sample" : unit);
 
-    struct number_text number = {""};
+    struct number_text number = {.text = ""};
     size_t length = min_u64(text.size, sizeof number.text - 1);
     while (length < text.size && (text.data[length] & 0xc0) == 0x80)
         length--;

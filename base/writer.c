@@ -7,7 +7,7 @@
 #include "base/vector.h"
 
 enum {
-    FILE_BUFFER = 128 * 1024
+    FILE_BUFFER = 128 * 1024 /* The cost of write() no longer shows, and it fits in the cache. */
 };
 
 struct writer writer_to_file(int fd)

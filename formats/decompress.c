@@ -194,7 +194,8 @@ struct error *decompressor_run(struct decompressor *decompressor, struct bytes *
             drop_front(packed, 1);
         if (decompressor->finished && !packed->size)
             break;
-        struct step step = {*packed, (uint8_t *)buffer + *count, size - *count};
+        struct step step = {
+            .packed = *packed, .buffer = (uint8_t *)buffer + *count, .room = size - *count};
         struct error *error = decompressor->codec == CODEC_ZSTD   ? step_zstd(decompressor, &step)
                               : decompressor->codec == CODEC_GZIP ? step_gzip(decompressor, &step)
                                                                   : step_xz(decompressor, &step);

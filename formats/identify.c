@@ -1,10 +1,11 @@
 #include "formats/identify.h"
 
 #include "formats/text/folded.h"
+#include "formats/text/transcoder.h"
 
 enum {
     TAR_MAGIC_AT = 257,
-    TEXT_PROBE = 4096,
+    TEXT_PROBE = 4096,      /* Enough bytes to tell text from binary data by their control codes. */
     BYTES_PER_CONTROL = 16, /* Text with more control codes than this is binary. */
 };
 
@@ -65,20 +66,15 @@ static bool is_control(unsigned code)
     return code < ' ' && !(code && strchr("\t\n\v\f\r\033", (int)code));
 }
 
-/* Whether it is text in code units of this size, whose low byte comes at `low`. */
-static bool is_text_of(struct bytes head, size_t unit, size_t low)
+static bool is_text(struct bytes head)
 {
-    size_t units = min_u64(head.size, TEXT_PROBE) / unit, controls = 0, ascii = 0;
-    for (size_t i = 0; i < units; i++) {
-        const uint8_t *at = head.data + i * unit;
-        unsigned code = at[low] | (unit > 1 ? at[1 - low] << 8 : 0);
-        controls += is_control(code);
-        ascii += code < 0x80;
-    }
-    return controls <= units / BYTES_PER_CONTROL + (units > 3) && (unit == 1 || ascii > units / 2);
+    size_t size = min_u64(head.size, TEXT_PROBE), controls = 0;
+    for (size_t i = 0; i < size; i++)
+        controls += is_control(head.data[i]);
+    return controls <= size / BYTES_PER_CONTROL + (size > 3);
 }
 
-/* The first characters that are ASCII and no space, whatever the encoding. */
+/* The first characters that are ASCII and no space, which leaves out a byte order mark. */
 static void first_letters(struct bytes head, char *letters, size_t room)
 {
     size_t count = 0;
@@ -130,15 +126,16 @@ static struct identity identify_text(struct bytes head)
     };
     struct span line = first_line(head);
     if (head.size && !is_blank(*line.start) && !is_stack(line) && is_symbol_list(line))
-        return (struct identity){INPUT_FOREIGN, "a list of symbols",
-                                 "if they are the kernel's, name it with --kallsyms"};
+        return (struct identity){.kind = INPUT_FOREIGN,
+                                 .description = "a list of symbols",
+                                 .advice = "if they are the kernel's, name it with --kallsyms"};
     char letters[8];
     first_letters(head, letters, sizeof letters);
     for (size_t i = 0; i < COUNT_OF(starts); i++) {
         if (strncasecmp(letters, starts[i].start, strlen(starts[i].start)) == 0 && !is_stack(line))
             return starts[i].identity;
     }
-    return (struct identity){INPUT_TEXT, "text"};
+    return (struct identity){.kind = INPUT_TEXT, .description = "text"};
 }
 
 struct identity identify_input(struct bytes head)
@@ -148,12 +145,23 @@ struct identity identify_input(struct bytes head)
             return signatures[i].identity;
     }
     if (is_pprof(head))
-        return (struct identity){INPUT_FOREIGN, "a pprof profile", "open it with `go tool pprof`"};
-    if (is_text_of(head, 1, 0) || is_text_of(head, 2, 0) || is_text_of(head, 2, 1) ||
-        is_stack(first_line(head)))
+        return (struct identity){.kind = INPUT_FOREIGN,
+                                 .description = "a pprof profile",
+                                 .advice = "open it with `go tool pprof`"};
+    CLEANUP(writer_free) struct writer decoded = {0};
+    if (utf16_encoding(head)) {
+        utf16_decode(utf16_encoding(head), &head, &decoded);
+        head = written_bytes(&decoded);
+    }
+    if (is_text(head) || is_stack(first_line(head)))
         return identify_text(head);
     if (has_at(head, 0, MAGIC("\0\0\0\0\0\0\0\0")))
-        return (struct identity){INPUT_FOREIGN, "binary data that starts with zeros",
-                                 "if perf wrote it, perf or the machine stopped too early"};
-    return (struct identity){INPUT_FOREIGN, "binary data of an unknown kind"};
+        return (struct identity){.kind = INPUT_FOREIGN,
+                                 .description = "binary data that starts with zeros",
+                                 .advice =
+                                     "if perf wrote it, perf or the machine stopped too early"};
+    return (struct identity){
+        .kind = INPUT_FOREIGN,
+        .description = "binary data of an unknown kind",
+        .advice = "if it is UTF-16 text, save it with a byte order mark, or as UTF-8"};
 }

@@ -13,9 +13,9 @@
 #include "formats/spool.h"
 
 enum {
-    WINDOW_BITS_MAX = 30,
-    CHUNK_SIZE = 128 << 10,
-    PIPE_SIZE = 1 << 20,
+    WINDOW_BITS_MAX = 30,   /* What `zstd --long=30` needs. The window is resident memory. */
+    CHUNK_SIZE = 128 << 10, /* zstd's largest block. */
+    PIPE_SIZE = 1 << 20, /* The most that Linux grants by default: the writer waits less often. */
     MAGIC_SIZE = 8,
 };
 
@@ -24,7 +24,7 @@ struct input {
     bool is_directory;
     struct timespec modified;
     VECTOR(struct input *) parts;
-    unsigned other_owners;
+    unsigned other_owners; /* A part is also held by each reader that opened it. */
 
     /* The bytes as stored: all in `stored`, or read from `fd` into `chunk`. */
     struct bytes stored, mapping;
@@ -99,7 +99,7 @@ static struct error *fetch(struct input *input)
     return NULL;
 }
 
-/* Gives at least one byte, unless it is the end. So does the next. */
+/* copy_some() and decode_some() give at least one byte, unless the input has ended. */
 static struct error *copy_some(struct input *input, uint8_t *buffer, size_t size, size_t *count)
 {
     if (!input->unread.size && input->fd >= 0)

@@ -8,7 +8,7 @@
 #include "base/memory.h"
 
 enum {
-    MEMORY_MAX = 2 << 20
+    MEMORY_MAX = 2 << 20 /* Small inputs then need no writable folder, and large ones no memory. */
 };
 
 static const char *temporary_folder(void)

@@ -4,8 +4,10 @@
  * are taken from the best event so far, and event_choice_keeps() decides at the end. */
 #pragma once
 
-#include "analyzer/analyzer.h"
+#include "analyzer/options.h"
 #include "analyzer/sample.h"
+#include "base/error.h"
+#include "base/profile.h"
 #include "formats/perf/header.h"
 
 /* Set the first two members and zero the rest. */

@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-/* Mapping a stretch again costs little beside the work on its records, unless those are mostly
+/* Mapping a block again costs little beside the work on its records, unless those are mostly
  * stack dumps. */
 enum {
-    RESIDENT_STRETCHES = 3,
-    RESIDENT_STRETCHES_OF_DUMPS = 10,
+    RESIDENT_BLOCKS = 3,
+    RESIDENT_BLOCKS_OF_DUMPS = 10,
 };
 
 struct perf_block *perf_block_buffer(struct perf_block_pool *pool, size_t size)
@@ -23,8 +23,8 @@ struct perf_block *perf_block_buffer(struct perf_block_pool *pool, size_t size)
     return block;
 }
 
-struct perf_block *perf_block_stretch(struct perf_block_pool *pool, const struct input *input,
-                                      struct bytes bytes, struct perf_block *before)
+struct perf_block *perf_block_mapped(struct perf_block_pool *pool, const struct input *input,
+                                     struct bytes bytes, struct perf_block *before)
 {
     struct perf_block *block = NEW(struct perf_block);
     *block = (struct perf_block){.bytes = bytes, .holders = 1, .input = input};
@@ -38,7 +38,7 @@ struct perf_block *perf_block_stretch(struct perf_block_pool *pool, const struct
 
 static void evict(struct perf_block_pool *pool, struct perf_block *block)
 {
-    /* The last record may reach into the next stretch, and bring it back after its own end. */
+    /* The last record may reach into the next block, and bring it back after its own end. */
     struct bytes bytes = block->bytes;
     if (!block->after)
         bytes.size += INPUT_EVICT_UNIT;
@@ -50,7 +50,7 @@ static void evict(struct perf_block_pool *pool, struct perf_block *block)
 void perf_block_set_aside(struct perf_block_pool *pool, struct perf_block *block)
 {
     if (block->holders > 1 && !block->last_use &&
-        pool->resident > (pool->holds_dumps ? RESIDENT_STRETCHES_OF_DUMPS : RESIDENT_STRETCHES))
+        pool->resident > (pool->holds_dumps ? RESIDENT_BLOCKS_OF_DUMPS : RESIDENT_BLOCKS))
         evict(pool, block);
 }
 

@@ -4,7 +4,7 @@
 #include "formats/perf/sample.h"
 
 enum {
-    WAITING_BYTES_MAX = 64 << 20
+    WAITING_BYTES_MAX = 64 << 20 /* Bounds the memory if the chains never come. */
 };
 
 /* A thread's samples from one stay in the kernel. */
@@ -89,7 +89,7 @@ static void take_chain(struct perf_deferred *deferred, struct perf_block_pool *p
     deferred->chain = keep(pool, record);
 }
 
-/* The samples must come while their thread is still known. */
+/* A thread's waiting samples are handed out before its EXIT record, while it still has a name. */
 static bool take_exit(struct perf_deferred *deferred, struct perf_block_pool *pool,
                       const struct perf_record *record)
 {
@@ -118,7 +118,7 @@ bool perf_deferred_take(struct perf_deferred *deferred, struct perf_block_pool *
     }
 }
 
-/* Two samples that agree in all of this may as well change places. */
+/* By time, then by content, so that the order does not depend on the hash table. */
 static int compare_kept(const void *left, const void *right)
 {
     const struct perf_record *a = &((const struct perf_kept_record *)left)->record;
@@ -153,7 +153,7 @@ static struct perf_kept_record join(struct perf_block_pool *pool, const struct p
     perf_sample_parse(record, &sample);
     struct perf_words chain = sample.callchain;
     const uint8_t *rest = chain.data + 8 * (chain.count + 1);
-    struct perf_kept_record joined = {*record};
+    struct perf_kept_record joined = {.record = *record};
     joined.record.size = record->size - 8 + addresses.size;
     joined.block = perf_block_buffer(pool, joined.record.size);
     joined.record.body = joined.block->buffer;

@@ -28,8 +28,9 @@ static void read_build_id(struct perf_metadata *metadata, struct cursor *body, u
     field.size = misc & PERF_RECORD_MISC_BUILD_ID_SIZE
                      ? min_u64(field.data[BUILD_ID_MAX], BUILD_ID_MAX)
                      : BUILD_ID_MAX;
-    struct perf_build_id entry = {path, build_id_from_bytes(field),
-                                  misc & PERF_RECORD_MISC_CPUMODE_MASK};
+    struct perf_build_id entry = {.path = path,
+                                  .id = build_id_from_bytes(field),
+                                  .cpumode = misc & PERF_RECORD_MISC_CPUMODE_MASK};
     VECTOR_PUSH(&metadata->header.build_ids, entry);
 }
 
@@ -84,7 +85,7 @@ static void share_branch_counters(struct perf_event **members, size_t count)
 
 static void read_groups(struct perf_metadata *metadata, struct cursor *cursor)
 {
-    uint64_t next = metadata->settled;
+    uint64_t next = metadata->finalized;
     for (uint32_t left = cursor_u32(cursor); left && !cursor->failed; left--) {
         cursor_skip(cursor, cursor_u32(cursor)); /* The name. */
         uint64_t leader = cursor_u32(cursor), count = cursor_u32(cursor);

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "formats/perf/features.h"
-#include "formats/perf/reader.h"
+#include "formats/perf/magic.h"
 
 enum {
     SECTION_SIZE = 16,
@@ -14,18 +14,6 @@ enum {
 struct section {
     uint64_t offset, size;
 };
-
-static bool has_magic(struct bytes start, uint64_t magic)
-{
-    return start.size >= 8 &&
-           (load_u64(start.data, false) == magic || load_u64(start.data, true) == magic);
-}
-
-bool perf_is_recording(struct bytes start)
-{
-    return has_magic(start, PERF_MAGIC) ||
-           has_magic(start, load_u64((const uint8_t *)PERF_MAGIC_OLD, false));
-}
 
 static struct error *header_is_cut(struct bytes file)
 {
@@ -41,7 +29,7 @@ struct error *perf_read_magic(struct perf_metadata *metadata, struct bytes start
     if (start.size < PERF_PIPE_HEADER_SIZE)
         return header_is_cut(start);
     /* The old magic is the same in both byte orders, but the header's size is a small number. */
-    bool big_endian = has_magic(start, PERF_MAGIC)
+    bool big_endian = perf_has_magic(start, PERF_MAGIC)
                           ? load_u64(start.data, true) == PERF_MAGIC
                           : load_u64(start.data + 8, true) < load_u64(start.data + 8, false);
     metadata->header.big_endian = big_endian;

@@ -10,7 +10,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "formats/perf/record.h"
+#include "formats/perf/raw_record.h"
 
 enum {
     PERF_TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |

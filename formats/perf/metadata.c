@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-/* Until the event is final. */
+/* An event's name until it is finalized, if the recording has given none. */
 static const char unnamed[] = "";
 
 void perf_metadata_free(struct perf_metadata *metadata)
@@ -49,7 +49,7 @@ const char *perf_metadata_string(struct perf_metadata *metadata, struct bytes by
 void perf_metadata_name_event(struct perf_metadata *metadata, struct perf_event *event,
                               const char *name)
 {
-    if (event && name && event->index >= metadata->settled)
+    if (event && name && event->index >= metadata->finalized)
         event->name = name;
 }
 
@@ -58,7 +58,7 @@ static bool is_software(const struct perf_attr *attr, uint64_t config)
     return attr->type == PERF_TYPE_SOFTWARE && attr->config == config;
 }
 
-static void settle_event(struct perf_metadata *metadata, struct perf_event *event)
+static void finalize_event(struct perf_metadata *metadata, struct perf_event *event)
 {
     static const char off_cpu[] = "offcpu-time";
     const struct perf_attr *attr = &event->attr;
@@ -80,10 +80,10 @@ static void settle_event(struct perf_metadata *metadata, struct perf_event *even
     }
 }
 
-void perf_metadata_settle(struct perf_metadata *metadata)
+void perf_metadata_finalize(struct perf_metadata *metadata)
 {
-    while (metadata->settled < metadata->header.events.count)
-        settle_event(metadata, metadata->header.events.items[metadata->settled++]);
+    while (metadata->finalized < metadata->header.events.count)
+        finalize_event(metadata, metadata->header.events.items[metadata->finalized++]);
 }
 
 bool perf_metadata_identify(const struct perf_metadata *metadata, struct perf_record *record)

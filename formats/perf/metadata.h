@@ -9,6 +9,7 @@
 #include "formats/perf/layout.h"
 
 enum {
+    /* An event's index has 16 bits. Each counter (an event on a CPU or thread) has one id. */
     PERF_EVENTS_MAX = 1 << 16,
     PERF_IDS_MAX = 1 << 23,
 };
@@ -19,7 +20,7 @@ struct perf_metadata {
     struct map events_by_id;
     struct map tracepoint_names; /* By config. */
     uint64_t id_count;
-    size_t settled; /* So many events are final, and other threads may read them. */
+    size_t finalized; /* So many events are final, and other threads may read them. */
 
     bool has_data_files;  /* The records are in data.N beside this file. */
     uint32_t buffer_size; /* Of each of the kernel's buffers. Only -z records it. */
@@ -36,7 +37,7 @@ const char *perf_metadata_string(struct perf_metadata *metadata, struct bytes by
 void perf_metadata_name_event(struct perf_metadata *metadata, struct perf_event *event,
                               const char *name);
 /* Makes the events final, and fills in what follows from their names and attributes. */
-void perf_metadata_settle(struct perf_metadata *metadata);
+void perf_metadata_finalize(struct perf_metadata *metadata);
 
 static inline struct perf_event *perf_metadata_event(const struct perf_metadata *metadata,
                                                      uint64_t id)

@@ -9,7 +9,7 @@
  *
  * A round can hold records that are older than some of the round before (5), but none older than
  * any of the round before that. So each marker sets free what is no later than the newest time at
- * the marker before it. This container merges the runs, up to such a horizon. Zeroed is empty. */
+ * the marker before it. This container merges the runs, up to such a watermark. Zeroed is empty. */
 #pragma once
 
 #include "base/vector.h"
@@ -30,11 +30,12 @@ struct perf_order {
 /* Among equal times, a run that was added earlier comes first. */
 void perf_order_add(struct perf_order *order, struct perf_run run);
 
-/* The run with the oldest head, or NULL if there is none up to the horizon. Give it its next head
+/* The run with the oldest head, or NULL if there is none up to the watermark. Give it its next head
  * and call perf_order_update(), or call perf_order_remove(). */
-static inline struct perf_run *perf_order_first(struct perf_order *order, uint64_t horizon)
+static inline struct perf_run *perf_order_first(struct perf_order *order, uint64_t watermark)
 {
-    return order->heap.count && order->heap.items->head.time <= horizon ? order->heap.items : NULL;
+    return order->heap.count && order->heap.items->head.time <= watermark ? order->heap.items
+                                                                          : NULL;
 }
 
 void perf_order_update(struct perf_order *order);

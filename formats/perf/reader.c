@@ -10,6 +10,7 @@
 enum {
     /* Scanning keeps step with handing out, so that no call takes as long as a round. */
     WORK_AHEAD_BYTES = 64 << 10,
+    /* One CPU's records are out of order only where an interrupt wrote inside another record. */
     ONE_CPU_ROUND_BYTES = 256 << 10,
 };
 
@@ -21,7 +22,7 @@ struct perf_reader {
     struct perf_file_layout layout;
 
     VECTOR(struct perf_scanner *) scanners;
-    struct perf_scanner *laggard; /* The one with the earliest horizon. */
+    struct perf_scanner *slowest; /* The one with the earliest watermark. */
     struct perf_order order;
     struct perf_deferred deferred;
     uint64_t handed_out, bytes_since_scan;
@@ -50,8 +51,9 @@ static struct error *add_stream(struct perf_reader *reader, struct input *input,
     return NULL;
 }
 
-/* These files have no round markers. One that holds a single CPU's buffer is all but in order, and
- * otherwise a round is at most all of its buffers. */
+/* The data.N files of `perf record --threads` have no FINISHED_ROUND records. A file that holds a
+ * single CPU's buffer is nearly in order. Otherwise a round is at most all of the file's buffers.
+ */
 static uint64_t round_size_of_data_file(const struct perf_reader *reader, uint64_t otherwise)
 {
     const struct perf_metadata *metadata = &reader->state.metadata;
@@ -121,11 +123,11 @@ static struct error *open_sources(struct perf_reader *reader)
 
 static void finish_round(struct perf_reader *reader)
 {
-    perf_scanner_finish_round(reader->laggard, &reader->order);
-    reader->laggard = reader->scanners.items[0];
+    perf_scanner_finish_round(reader->slowest, &reader->order);
+    reader->slowest = reader->scanners.items[0];
     VECTOR_EACH (scanner, &reader->scanners) {
-        if ((*scanner)->horizon < reader->laggard->horizon)
-            reader->laggard = *scanner;
+        if ((*scanner)->watermark < reader->slowest->watermark)
+            reader->slowest = *scanner;
     }
 }
 
@@ -135,15 +137,15 @@ static struct error *scan_start(struct perf_reader *reader)
     struct perf_scan_state *state = &reader->state;
     VECTOR_EACH (event, &state->metadata.header.events)
         state->pool.holds_dumps |= perf_event_call_graph(*event) == PERF_CALL_GRAPH_DWARF;
-    reader->laggard = reader->scanners.items[0];
+    reader->slowest = reader->scanners.items[0];
     do
         finish_round(reader);
-    while (reader->laggard->horizon == 0 && !state->tally.totals.samples && !state->refusal);
+    while (reader->slowest->watermark == 0 && !state->tally.totals.samples && !state->refusal);
     TRY(TAKE(state->refusal));
     if (!state->metadata.header.events.count)
         return error_create(ERROR_CORRUPT, "the recording is cut short or damaged before its list "
                                            "of events; did perf fail to start?");
-    perf_metadata_settle(&state->metadata);
+    perf_metadata_finalize(&state->metadata);
     return NULL;
 }
 
@@ -233,7 +235,7 @@ static void end_reading(struct perf_reader *reader)
     if (layout->missing || layout->features_lost)
         perf_tally_skipped(tally, NULL, layout->records.end, layout->missing);
     tally->scanned_bytes = add_saturating(tally->scanned_bytes, layout->missing);
-    perf_metadata_settle(&reader->state.metadata);
+    perf_metadata_finalize(&reader->state.metadata);
     perf_tally_report(tally, input_name(reader->input), reader->reporter);
     if (reader->state.metadata.header.counts_only && !tally->totals.samples)
         report(reader->reporter, REPORT_NOTE,
@@ -245,7 +247,7 @@ static void end_reading(struct perf_reader *reader)
 bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
 {
     if (reader->bytes_since_scan >= WORK_AHEAD_BYTES) {
-        perf_scanner_work_ahead(reader->laggard, reader->bytes_since_scan);
+        perf_scanner_work_ahead(reader->slowest, reader->bytes_since_scan);
         reader->bytes_since_scan = 0;
     }
     while (!reader->ended) {
@@ -253,13 +255,13 @@ bool perf_reader_next(struct perf_reader *reader, struct perf_record *record)
             take_deferred(reader, record);
             return true;
         }
-        uint64_t horizon = reader->laggard->horizon;
-        struct perf_run *run = perf_order_first(&reader->order, horizon);
+        uint64_t watermark = reader->slowest->watermark;
+        struct perf_run *run = perf_order_first(&reader->order, watermark);
         if (run && take_first(reader, run, record))
             return true;
         if (run)
             continue;
-        if (horizon != UINT64_MAX)
+        if (watermark != UINT64_MAX)
             finish_round(reader);
         else if (!perf_deferred_flush(&reader->deferred, &reader->state.pool))
             end_reading(reader);

@@ -7,12 +7,11 @@
 #include "base/reporter.h"
 #include "formats/input.h"
 #include "formats/perf/header.h"
+#include "formats/perf/magic.h"
 #include "formats/perf/record.h"
+#include "formats/perf/totals.h"
 
 struct perf_reader;
-
-/* Whether an input that starts with these bytes is a recording. */
-bool perf_is_recording(struct bytes start);
 
 /* The input, not yet read from, and the reporter must outlive the reader. An error starts with
  * the input's name. */
@@ -40,29 +39,5 @@ void perf_reader_release(struct perf_reader *reader, uint64_t mark);
 
 struct input_progress perf_reader_progress(const struct perf_reader *reader);
 
-struct perf_damage {
-    bool unfinished;    /* perf did not live to complete the header. */
-    bool cut_short;     /* The end is missing. */
-    bool features_lost; /* Some of the sections after the records could not be read. */
-    uint64_t places;    /* How many stretches of records were stepped over. */
-    uint64_t offset;    /* Where the first begins. */
-    uint64_t bytes;     /* Their size in all, with whatever the header promised beyond the end. */
-};
-
 /* Complete once perf_reader_next has returned false. */
-struct perf_totals {
-    uint64_t samples;
-    uint64_t first_sample_time, last_sample_time;
-    uint64_t lost;            /* Samples and other records that the kernel dropped, each once. */
-    uint64_t throttles;       /* How often the kernel paused sampling. */
-    uint64_t trace_bytes;     /* Hardware trace, which is skipped. */
-    uint64_t unknown_records; /* Of types that are newer than this reader. */
-    struct perf_damage damage;
-};
-
 const struct perf_totals *perf_reader_totals(const struct perf_reader *reader);
-
-static inline bool perf_is_damaged(const struct perf_damage *damage)
-{
-    return damage->unfinished || damage->cut_short || damage->features_lost || damage->places;
-}

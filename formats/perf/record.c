@@ -15,7 +15,7 @@ struct perf_origin perf_record_origin(const struct perf_record *record)
     if (UNLIKELY(event->is_off_cpu) && record->type == PERF_RECORD_SAMPLE) {
         struct perf_sample sample;
         perf_sample_parse(record, &sample);
-        return (struct perf_origin){sample.pid, sample.tid, sample.cpu};
+        return (struct perf_origin){.pid = sample.pid, .tid = sample.tid, .cpu = sample.cpu};
     }
     const uint8_t *task = perf_record_field(record, &event->attr, PERF_SAMPLE_TID);
     const uint8_t *cpu = perf_record_field(record, &event->attr, PERF_SAMPLE_CPU);

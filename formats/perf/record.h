@@ -1,32 +1,9 @@
-/* A record, and decoders for those that are not samples. All are pure and thread-safe. A decoder
+/* Decoders for the records that are not samples. All are pure and thread-safe. A decoder
  * returns false if the record is too short; strings point into the record. */
 #pragma once
 
 #include "base/build_id.h"
-#include "formats/perf/event.h"
-
-struct perf_record {
-    const uint8_t *body;            /* What follows the 8-byte header, at any alignment. */
-    const struct perf_event *event; /* Never NULL: the first event if the record names none. */
-    uint64_t time;                  /* 0 if it has none, as for what existed before recording. */
-    uint32_t size;                  /* Of the body. */
-    uint16_t type, misc;
-};
-
-static inline enum perf_cpumode perf_record_cpumode(const struct perf_record *record)
-{
-    return (enum perf_cpumode)(record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
-}
-
-/* When `perf record --off-cpu` ends, it writes the sums of short waits under made-up times near
- * the largest there is. The reader hands them out with the time of the last real sample. */
-static inline bool perf_is_off_cpu_summary(const struct perf_record *record)
-{
-    return record->event->is_off_cpu && record->time >= (uint64_t)UINT32_MAX << 32;
-}
-
-/* A pid, tid or cpu that was not recorded. It is also the pid of the kernel's own maps. */
-#define PERF_UNKNOWN UINT32_MAX
+#include "formats/perf/raw_record.h"
 
 struct perf_origin {
     uint32_t pid, tid, cpu;

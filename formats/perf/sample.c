@@ -5,7 +5,8 @@
 static inline struct perf_words take_words(struct cursor *cursor, uint64_t count, size_t each)
 {
     struct bytes bytes = cursor_array(cursor, count, 8 * each);
-    return (struct perf_words){bytes.data, bytes.size / 8, cursor->big_endian};
+    return (struct perf_words){
+        .data = bytes.data, .count = bytes.size / 8, .big_endian = cursor->big_endian};
 }
 
 static inline void skip_fields(struct cursor *cursor, uint64_t fields)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/cursor.h"
-#include "formats/perf/record.h"
+#include "formats/perf/raw_record.h"
 
 /* 64-bit numbers in the recording's byte order, at any alignment. */
 struct perf_words {

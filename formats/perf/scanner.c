@@ -8,6 +8,8 @@
 enum {
     HEADER_SIZE = PERF_RECORD_HEADER_SIZE,
     WINDOW_BITS_MAX = 28, /* perf's highest level takes 27. */
+    /* These two bound the memory for a recording that lacks FINISHED_ROUND records. A real round is
+     * at most the ring buffers of all CPUs: 512 KiB each by default. */
     ROUND_BYTES_MAX = 256 << 20,
     ROUND_RUNS_MAX = 1 << 20,
     TRACING_DATA_MAX = 16 << 20, /* The formats come first; kallsyms may follow. */
@@ -46,33 +48,34 @@ static size_t fill_from_input(void *context, uint8_t *buffer, size_t room)
 }
 
 /* All compressed records are one stream, in which each byte may depend on any before it. */
-static void break_packing(struct perf_scanner *scanner)
+static void fail_decompression(struct perf_scanner *scanner)
 {
-    scanner->packing_broken = true;
-    scanner->packed = (struct bytes){0};
+    scanner->decompression_failed = true;
+    scanner->compressed = (struct bytes){0};
     perf_tally_cause(&scanner->state->tally, "compressed records cannot be read past damage");
 }
 
-static void note_packed_damage(struct perf_scanner *scanner)
+static void note_compressed_damage(struct perf_scanner *scanner)
 {
-    if (!scanner->packing_broken)
-        note_damage(scanner, scanner->stream.offset - scanner->packed.size, scanner->packed.size);
-    break_packing(scanner);
+    if (!scanner->decompression_failed)
+        note_damage(scanner, scanner->stream.offset - scanner->compressed.size,
+                    scanner->compressed.size);
+    fail_decompression(scanner);
 }
 
-static size_t fill_from_packed(void *context, uint8_t *buffer, size_t room)
+static size_t fill_from_compressed(void *context, uint8_t *buffer, size_t room)
 {
     struct perf_scanner *scanner = context;
-    if (scanner->packing_broken)
+    if (scanner->decompression_failed)
         return 0;
     size_t count;
     struct error *error =
-        decompressor_run(scanner->decompressor, &scanner->packed, buffer, room, &count);
+        decompressor_run(scanner->decompressor, &scanner->compressed, buffer, room, &count);
     if (error) {
         if (error->kind == ERROR_UNSUPPORTED)
             note_cause(scanner, TAKE(error));
         error_destroy(error);
-        note_packed_damage(scanner);
+        note_compressed_damage(scanner);
     }
     return count;
 }
@@ -83,7 +86,7 @@ static struct perf_scanner *scanner_create(struct perf_scan_state *state, struct
     scanner->state = state;
     scanner->input = input;
     scanner->round_max = ROUND_BYTES_MAX;
-    scanner->unpacked = perf_stream_from(&state->pool, fill_from_packed, scanner);
+    scanner->decompressed = perf_stream_from(&state->pool, fill_from_compressed, scanner);
     return scanner;
 }
 
@@ -109,7 +112,7 @@ void perf_scanner_destroy(struct perf_scanner *scanner)
     VECTOR_EACH (run, &scanner->runs)
         perf_block_drop(&scanner->state->pool, run->block);
     VECTOR_FREE(&scanner->runs);
-    perf_stream_close(&scanner->unpacked);
+    perf_stream_close(&scanner->decompressed);
     perf_stream_close(&scanner->stream);
     decompressor_destroy(scanner->decompressor);
     free(scanner);
@@ -124,13 +127,15 @@ static void add_to_runs(struct perf_scanner *scanner, const struct perf_record *
         last->end = record->body + record->size;
     } else {
         block->holders++;
-        VECTOR_PUSH(&scanner->runs, (struct perf_run){*record, record->body + record->size, block});
+        VECTOR_PUSH(
+            &scanner->runs,
+            (struct perf_run){.head = *record, .end = record->body + record->size, .block = block});
     }
     scanner->last_time = record->time;
     scanner->newest = max_u64(scanner->newest, record->time);
 }
 
-static void start_unpacking(struct perf_scanner *scanner, const struct perf_record *record)
+static void start_decompressing(struct perf_scanner *scanner, const struct perf_record *record)
 {
     struct perf_header *header = &scanner->state->metadata.header;
     struct cursor cursor =
@@ -139,15 +144,15 @@ static void start_unpacking(struct perf_scanner *scanner, const struct perf_reco
     struct bytes packed = cursor_bytes(&cursor, min_u64(size, cursor_left(&cursor)));
     if (!header->compressed)
         header->compressed = true;
-    if (scanner->packing_broken) {
+    if (scanner->decompression_failed) {
         perf_tally_skipped(&scanner->state->tally, scanner->file, scanner->stream.offset,
                            HEADER_SIZE + record->size);
         return;
     }
     if (!scanner->decompressor)
         scanner->decompressor = decompressor_create(CODEC_ZSTD, WINDOW_BITS_MAX);
-    scanner->packed = packed;
-    scanner->unpacking = true;
+    scanner->compressed = packed;
+    scanner->decompressing = true;
 }
 
 static void take_tracing_data(struct perf_scanner *scanner, uint64_t *left)
@@ -162,7 +167,7 @@ static void take_tracing_data(struct perf_scanner *scanner, uint64_t *left)
                            (struct bytes){(const uint8_t *)data.data, data.size});
 }
 
-/* Two types are followed by bytes that their size does not count. */
+/* AUXTRACE and HEADER_TRACING_DATA records are followed by bytes that their size does not count. */
 static void take_payload(struct perf_scanner *scanner, const struct perf_record *record)
 {
     struct cursor cursor = cursor_over((struct bytes){record->body, record->size},
@@ -192,18 +197,18 @@ static void take_description(struct perf_scanner *scanner, const struct perf_rec
 
 static void take_other(struct perf_scanner *scanner, const struct perf_record *record)
 {
-    bool is_outer = !scanner->unpacking;
+    bool is_outer = !scanner->decompressing;
     switch (record->type) {
     case PERF_RECORD_FINISHED_ROUND:
         scanner->round_is_over = true;
         break;
     case PERF_RECORD_COMPRESSED:
     case PERF_RECORD_COMPRESSED2:
-        is_outer ? start_unpacking(scanner, record) : note_packed_damage(scanner);
+        is_outer ? start_decompressing(scanner, record) : note_compressed_damage(scanner);
         break;
     case PERF_RECORD_AUXTRACE:
     case PERF_RECORD_HEADER_TRACING_DATA:
-        is_outer ? take_payload(scanner, record) : note_packed_damage(scanner);
+        is_outer ? take_payload(scanner, record) : note_compressed_damage(scanner);
         break;
     default:
         if (record->type >= PERF_RECORD_HEADER_ATTR && record->type < PERF_RECORD_TOOL_END)
@@ -235,14 +240,15 @@ static inline bool take_record(struct perf_scanner *scanner, struct perf_stream 
         take_other(scanner, &record);
         return true;
     }
-    if (UNLIKELY(state->metadata.settled < state->metadata.header.events.count))
-        perf_metadata_settle(&state->metadata);
+    if (UNLIKELY(state->metadata.finalized < state->metadata.header.events.count))
+        perf_metadata_finalize(&state->metadata);
     perf_tally_record(&state->tally, &record);
     add_to_runs(scanner, &record, stream->block);
     return true;
 }
 
-/* A crash can leave gigabytes of zeros, and no header starts with four. */
+/* How far to move in the search for a record. A crash can leave gigabytes of zeros, and no record
+ * header starts with four zero bytes, so a run of them is passed in one step. */
 static size_t step_in_damage(struct bytes window)
 {
     size_t zeros = 0, most = min_u64(window.size, PERF_WINDOW_MAX);
@@ -265,8 +271,8 @@ static bool find_next_record(struct perf_scanner *scanner)
     }
 }
 
-/* The whole blocks in what there is of a compressed record can still be unpacked. */
-static bool salvage_packed(struct perf_scanner *scanner, struct bytes window)
+/* If the file ends inside a compressed record, the complete zstd blocks in it still decompress. */
+static bool salvage_compressed(struct perf_scanner *scanner, struct bytes window)
 {
     struct perf_record record =
         perf_record_at(window.data, scanner->state->metadata.header.big_endian);
@@ -275,7 +281,7 @@ static bool salvage_packed(struct perf_scanner *scanner, struct bytes window)
     record.size = window.size - HEADER_SIZE;
     note_cut(scanner, scanner->stream.offset, 0);
     perf_stream_advance(&scanner->stream, window.size);
-    start_unpacking(scanner, &record);
+    start_decompressing(scanner, &record);
     return true;
 }
 
@@ -284,20 +290,20 @@ static void step_over_damage(struct perf_scanner *scanner, struct bytes window, 
     bool has_header = perf_header_is_plausible(window, scanner->state->metadata.header.big_endian);
     bool is_torn =
         !scanner->end_is_certain && size > window.size && (has_header || window.size < HEADER_SIZE);
-    if (is_torn && has_header && salvage_packed(scanner, window))
+    if (is_torn && has_header && salvage_compressed(scanner, window))
         return;
     uint64_t start = scanner->stream.offset;
     bool goes_on = find_next_record(scanner);
     uint64_t skipped = scanner->stream.offset - start;
     (is_torn && !goes_on ? note_cut : note_damage)(scanner, start, skipped);
     if (scanner->decompressor && goes_on && skipped > HEADER_SIZE)
-        break_packing(scanner);
+        fail_decompression(scanner);
 }
 
 static void end_scan(struct perf_scanner *scanner)
 {
     struct perf_tally *tally = &scanner->state->tally;
-    bool is_torn = scanner->unpacked.window.size && !scanner->packing_broken;
+    bool is_torn = scanner->decompressed.window.size && !scanner->decompression_failed;
     /* perf stops without emptying its compressor, so even a whole file may lack the last block. */
     if (is_torn && scanner->end_is_certain && !tally->totals.damage.cut_short)
         tally->lacks_last_block = true;
@@ -319,16 +325,16 @@ static inline void scan_outer(struct perf_scanner *scanner, bool big_endian)
 }
 
 /* A record may go on in the next compressed record. */
-static void scan_unpacked(struct perf_scanner *scanner, bool big_endian)
+static void scan_decompressed(struct perf_scanner *scanner, bool big_endian)
 {
     size_t size;
-    struct bytes window = look_at_record(&scanner->unpacked, big_endian, &size);
+    struct bytes window = look_at_record(&scanner->decompressed, big_endian, &size);
     if (window.size < size) {
-        scanner->unpacking = false;
-    } else if (!take_record(scanner, &scanner->unpacked, window)) {
-        note_packed_damage(scanner);
-        perf_stream_close(&scanner->unpacked);
-        scanner->unpacking = false;
+        scanner->decompressing = false;
+    } else if (!take_record(scanner, &scanner->decompressed, window)) {
+        note_compressed_damage(scanner);
+        perf_stream_close(&scanner->decompressed);
+        scanner->decompressing = false;
     }
 }
 
@@ -337,8 +343,8 @@ void perf_scanner_work_ahead(struct perf_scanner *scanner, uint64_t bytes)
     bool big_endian = scanner->state->metadata.header.big_endian;
     uint64_t goal = add_saturating(scanner->round_bytes, bytes);
     while (!scanner->round_is_over && scanner->round_bytes < goal) {
-        if (scanner->unpacking)
-            scan_unpacked(scanner, big_endian);
+        if (scanner->decompressing)
+            scan_decompressed(scanner, big_endian);
         else
             scan_outer(scanner, big_endian);
         if (scanner->round_bytes >= scanner->round_max || scanner->runs.count >= ROUND_RUNS_MAX)
@@ -354,11 +360,11 @@ void perf_scanner_finish_round(struct perf_scanner *scanner, struct perf_order *
     scanner->runs.count = 0;
     scanner->round_bytes = 0;
     scanner->round_is_over = scanner->ended;
-    scanner->horizon =
+    scanner->watermark =
         scanner->ended ? UINT64_MAX : min_u64(scanner->newest_before, UINT64_MAX - 1);
     scanner->newest_before = scanner->newest;
     if (scanner->ended) {
-        perf_stream_close(&scanner->unpacked);
+        perf_stream_close(&scanner->decompressed);
         perf_stream_close(&scanner->stream);
     }
 }

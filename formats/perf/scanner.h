@@ -26,15 +26,15 @@ struct perf_scanner {
     struct perf_stream stream;
 
     /* The records inside compressed ones. */
-    struct perf_stream unpacked;
+    struct perf_stream decompressed;
     struct decompressor *decompressor;
-    struct bytes packed;
-    bool unpacking, packing_broken;
+    struct bytes compressed;
+    bool decompressing, decompression_failed;
 
     VECTOR(struct perf_run) runs; /* Of this round. */
     uint64_t round_bytes, last_time, newest, newest_before;
     bool round_is_over, ended;
-    uint64_t horizon; /* No record that is still to be added to the order is older. */
+    uint64_t watermark; /* No record that is still to be added to the order is older. */
 };
 
 /* The records lie in a part of all of the input's bytes. */
@@ -45,7 +45,7 @@ struct perf_scanner *perf_scanner_reading(struct perf_scan_state *state, struct 
                                           uint64_t skip);
 void perf_scanner_destroy(struct perf_scanner *scanner);
 
-/* Scans about so many bytes of the round. This changes only when the work is done. */
+/* Scans about so many more bytes of the round, to spread the work. The result is the same. */
 void perf_scanner_work_ahead(struct perf_scanner *scanner, uint64_t bytes);
-/* Scans the rest of the round, adds its runs to the order, and moves the horizon. */
+/* Scans the rest of the round, adds its runs to the order, and moves the watermark. */
 void perf_scanner_finish_round(struct perf_scanner *scanner, struct perf_order *order);

@@ -24,8 +24,8 @@ void perf_stream_close(struct perf_stream *stream)
     stream->window = (struct bytes){0};
 }
 
-/* Stretches begin and end where page tables do. */
-static void enter_stretch(struct perf_stream *stream)
+/* Mapped blocks begin and end where page tables do. */
+static void enter_mapped_block(struct perf_stream *stream)
 {
     struct perf_block *left = stream->block;
     const uint8_t *at = stream->window.data;
@@ -33,8 +33,8 @@ static void enter_stretch(struct perf_stream *stream)
         return;
     size_t behind = (uintptr_t)at % INPUT_EVICT_UNIT, ahead = INPUT_EVICT_UNIT - behind;
     behind = min_u64(behind, stream->offset);
-    struct bytes stretch = {at - behind, behind + min_u64(ahead, stream->window.size)};
-    stream->block = perf_block_stretch(stream->pool, stream->input, stretch, left);
+    struct bytes bytes = {at - behind, behind + min_u64(ahead, stream->window.size)};
+    stream->block = perf_block_mapped(stream->pool, stream->input, bytes, left);
     if (left)
         perf_block_set_aside(stream->pool, left);
     perf_block_drop(stream->pool, left);
@@ -58,7 +58,7 @@ static void move_to_new_buffer(struct perf_stream *stream)
 void perf_stream_refill(struct perf_stream *stream, size_t size)
 {
     if (!stream->fill) {
-        enter_stretch(stream);
+        enter_mapped_block(stream);
         return;
     }
     if (room_from_window(stream) < size)

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/memory.h"
 #include "base/text.h"
 
 static void count_sample(struct perf_totals *totals, const struct perf_record *record)
@@ -14,8 +15,8 @@ static void count_sample(struct perf_totals *totals, const struct perf_record *r
     totals->last_sample_time = max_u64(totals->last_sample_time, record->time);
 }
 
-/* The kernel tells of a full buffer when there is room again. Since 6.1 perf also asks each counter
- * at the end, and writes the same losses once more, as LOST_SAMPLES without a time. */
+/* The kernel writes LOST when a full ring buffer has room again. Since 6.1 perf also asks each
+ * counter at the end, and writes the same losses once more, as LOST_SAMPLES without a time. */
 static void count_loss(struct perf_tally *tally, const struct perf_record *record)
 {
     uint64_t count;

@@ -2,7 +2,10 @@
  * nothing. */
 #pragma once
 
-#include "formats/perf/reader.h"
+#include "base/reporter.h"
+#include "formats/input.h"
+#include "formats/perf/record.h"
+#include "formats/perf/totals.h"
 
 struct perf_tally {
     struct perf_totals totals;

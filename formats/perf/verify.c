@@ -3,8 +3,8 @@
 #include "formats/perf/sample.h"
 
 enum {
-    TYPE_LIMIT = 4096, /* Leaves room for types to come. */
-    UNKNOWN_FIELDS_MAX = 256,
+    TYPE_LIMIT = 4096,        /* Leaves room for types to come. */
+    UNKNOWN_FIELDS_MAX = 256, /* Bytes that a newer kernel may add to a sample. */
     HEADER_SIZE = PERF_RECORD_HEADER_SIZE,
 };
 
@@ -45,8 +45,8 @@ bool perf_header_is_plausible(struct bytes window, bool big_endian)
     return is_plausible(&record);
 }
 
-/* Damage that covers the type of the next record has most likely begun inside this one, unless it
- * is a fill, such as zeros, that this one does not end with. */
+/* If the next record's type is garbage, the damage has most likely begun inside this record. The
+ * exception is a fill, such as zeros, that starts exactly at the next header. */
 static bool may_end_in_damage(const struct perf_record *record, struct bytes next)
 {
     uint32_t type = next.size < HEADER_SIZE ? 1 : load_u32(next.data, record->event->big_endian);
@@ -56,7 +56,7 @@ static bool may_end_in_damage(const struct perf_record *record, struct bytes nex
     return !is_fill || memcmp(next.data - HEADER_SIZE, next.data, HEADER_SIZE) == 0;
 }
 
-/* A dump is followed by its size, so one that is there shows that the end is intact. */
+/* A stack dump is followed by its size, so a sample whose dump parses has an intact end. */
 static enum fit fit_of_sample(const struct perf_record *record, struct bytes next, size_t *used)
 {
     struct perf_sample sample;
@@ -105,8 +105,8 @@ static enum fit examine(const struct perf_metadata *metadata, struct bytes windo
     return shape.is_known ? fit_of_shape(record, shape, used) : FIT_UNKNOWN;
 }
 
-static bool leads_on(const struct perf_metadata *metadata, struct bytes window,
-                     const struct perf_record *record)
+static bool is_followed_by_header(const struct perf_metadata *metadata, struct bytes window,
+                                  const struct perf_record *record)
 {
     struct bytes next = after(window, HEADER_SIZE + record->size);
     return next.size < HEADER_SIZE || perf_header_is_plausible(next, metadata->header.big_endian);
@@ -117,8 +117,9 @@ static bool is_compressed(const struct perf_record *record)
     return record->type == PERF_RECORD_COMPRESSED || record->type == PERF_RECORD_COMPRESSED2;
 }
 
-/* What follows these is no header, or is checked by other means. */
-static bool stands_alone(const struct perf_record *record)
+/* AUXTRACE and HEADER_TRACING_DATA are followed by a payload and not by a header. HEADER_ATTR is
+ * checked against the size that its attributes state. */
+static bool needs_no_next_header(const struct perf_record *record)
 {
     return record->type == PERF_RECORD_AUXTRACE ||
            record->type == PERF_RECORD_HEADER_TRACING_DATA ||
@@ -138,11 +139,11 @@ bool perf_verify_record(const struct perf_metadata *metadata, struct bytes windo
     if (used < record->size &&
         examine(metadata, after(window, HEADER_SIZE + used), &inside, &inside_used) == FIT_EXACT)
         return false;
-    return stands_alone(record) || leads_on(metadata, window, record);
+    return needs_no_next_header(record) || is_followed_by_header(metadata, window, record);
 }
 
-static bool leads_to_known_type(const struct perf_metadata *metadata, struct bytes window,
-                                const struct perf_record *record)
+static bool is_followed_by_known_type(const struct perf_metadata *metadata, struct bytes window,
+                                      const struct perf_record *record)
 {
     struct bytes next = after(window, HEADER_SIZE + record->size);
     if (!perf_header_is_plausible(next, metadata->header.big_endian))
@@ -152,7 +153,7 @@ static bool leads_to_known_type(const struct perf_metadata *metadata, struct byt
            (type >= PERF_RECORD_HEADER_ATTR && type < PERF_RECORD_TOOL_END);
 }
 
-/* Those that matter, though their size cannot be checked. */
+/* The records that are worth resuming at although their exact size cannot be checked. */
 static bool may_have_any_size(const struct perf_metadata *metadata,
                               const struct perf_record *record)
 {
@@ -169,9 +170,10 @@ bool perf_can_resume_at(const struct perf_metadata *metadata, struct bytes windo
     size_t used;
     enum fit fit = examine(metadata, window, &record, &used);
     if (fit == FIT_EXACT)
-        return record.type == PERF_RECORD_SAMPLE || leads_on(metadata, window, &record);
+        return record.type == PERF_RECORD_SAMPLE ||
+               is_followed_by_header(metadata, window, &record);
     return fit == FIT_UNKNOWN && may_have_any_size(metadata, &record) &&
            record.size - used <= UNKNOWN_FIELDS_MAX &&
-           leads_to_known_type(metadata, window, &record) &&
+           is_followed_by_known_type(metadata, window, &record) &&
            perf_verify_record(metadata, window, &record);
 }

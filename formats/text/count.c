@@ -2,7 +2,7 @@
 
 enum {
     BILLION = 1000000000,
-    MAX_EXPONENT = 400,
+    MAX_EXPONENT = 400, /* Beyond any that a double prints. */
 };
 
 static bool take_exponent(struct span *text, int64_t *exponent)
@@ -36,9 +36,9 @@ static bool append_digit(uint64_t *number, unsigned digit)
            !__builtin_add_overflow(*number, digit, number);
 }
 
-bool parse_count(struct span text, struct count *count)
+bool parse_count(struct span text, struct decimal_count *count)
 {
-    *count = (struct count){0};
+    *count = (struct decimal_count){0};
     if (span_to_decimal(text, &count->whole))
         return true;
     int64_t place; /* How many digits are still to come before the point. */
@@ -68,10 +68,12 @@ bool parse_count(struct span text, struct count *count)
 struct count_sum count_sum_start(struct profile *profile)
 {
     profile->weight_decimals = 0;
-    return (struct count_sum){profile, profile->entries.count, profile->samples.count};
+    return (struct count_sum){.profile = profile,
+                              .first_entry = profile->entries.count,
+                              .first_sample = profile->samples.count};
 }
 
-static unsigned decimals_needed(struct count count)
+static unsigned decimals_needed(struct decimal_count count)
 {
     unsigned decimals = count.billionths ? MAX_DECIMALS : 0;
     for (uint32_t rest = count.billionths; rest && rest % 10 == 0; rest /= 10)
@@ -99,7 +101,7 @@ static void set_decimals(struct count_sum *sum, unsigned decimals)
 }
 
 /* The count's weight and the new total with so many decimals, if they fit. */
-static bool try_decimals(const struct count_sum *sum, struct count count, unsigned decimals,
+static bool try_decimals(const struct count_sum *sum, struct decimal_count count, unsigned decimals,
                          uint64_t *weight, uint64_t *total)
 {
     unsigned old = sum->profile->weight_decimals;
@@ -111,7 +113,7 @@ static bool try_decimals(const struct count_sum *sum, struct count count, unsign
            !__builtin_add_overflow(*total, *weight, total);
 }
 
-bool count_sum_add(struct count_sum *sum, struct profile_entry entry, struct count count)
+bool count_sum_add(struct count_sum *sum, struct profile_entry entry, struct decimal_count count)
 {
     unsigned old = sum->profile->weight_decimals, wanted = max_u64(old, decimals_needed(count));
     unsigned decimals = sum->rounded ? old : wanted;

@@ -9,13 +9,13 @@ enum {
 };
 
 /* whole + billionths / 10^9 */
-struct count {
+struct decimal_count {
     uint64_t whole;
     uint32_t billionths;
 };
 
 /* "12", "0.25", "1.5e+06". Further decimals are rounded. */
-bool parse_count(struct span text, struct count *count);
+bool parse_count(struct span text, struct decimal_count *count);
 
 /* The weights that one input adds to a profile. They have as many decimals as its counts need, or
  * as their total leaves room for. */
@@ -28,4 +28,4 @@ struct count_sum {
 
 struct count_sum count_sum_start(struct profile *profile);
 /* Adds a sample with this count as its weight. False if the total cannot take it. */
-bool count_sum_add(struct count_sum *sum, struct profile_entry entry, struct count count);
+bool count_sum_add(struct count_sum *sum, struct profile_entry entry, struct decimal_count count);

@@ -28,7 +28,8 @@ struct column {
 static void column_start(struct column *column, const struct input *input,
                          const struct text_options *options, struct profile *profile)
 {
-    struct profile_thread thread = {profile->inputs.count, NOT_RECORDED, NOT_RECORDED};
+    struct profile_thread thread = {
+        .input = profile->inputs.count, .pid = NOT_RECORDED, .tid = NOT_RECORDED};
     VECTOR_PUSH(&profile->inputs,
                 (struct profile_input){.name = profile_intern(profile, input_name(input))});
     column->sum = count_sum_start(profile);
@@ -139,7 +140,7 @@ static stack_id intern_stack(struct column *column, struct span text)
 }
 
 static struct error *column_add(struct column *column, const struct lines *lines, struct span stack,
-                                struct count count)
+                                struct decimal_count count)
 {
     if (!column->sum.profile || (!count.whole && !count.billionths))
         return NULL;

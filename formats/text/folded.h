@@ -3,11 +3,11 @@
 
 #include "formats/text/count.h"
 #include "formats/text/lines.h"
-#include "formats/text/text.h"
+#include "formats/text/options.h"
 
 struct folded_line {
     struct span stack;
-    struct count count;
+    struct decimal_count count;
 };
 
 /* Takes the last count alone. */

@@ -7,7 +7,7 @@
 
 enum {
     EXCERPT_COLUMNS = 60,
-    MAX_LOOKED_AHEAD = 16 << 20,
+    MAX_LOOKED_AHEAD = 16 << 20, /* Bounds the memory for telling the text's format. */
 };
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -15,7 +15,10 @@ enum {
 
 struct lines lines_start(struct input *input, const struct reporter *reporter)
 {
-    return (struct lines){input, transcoder_start(input), reporter, .looking_ahead = true};
+    return (struct lines){.input = input,
+                          .transcoder = transcoder_start(input),
+                          .reporter = reporter,
+                          .looking_ahead = true};
 }
 
 void lines_rewind(struct lines *lines)

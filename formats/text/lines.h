@@ -6,8 +6,8 @@
 #include "formats/text/transcoder.h"
 
 enum {
-    MAX_LINE_LENGTH = 64 << 20,
-    LISTED_LINES = 8,
+    MAX_LINE_LENGTH = 64 << 20, /* A deep folded stack of C++ templates reaches a few MiB. */
+    LISTED_LINES = 8,           /* Unreadable lines that are warned of one by one. */
 };
 
 struct lines {

@@ -73,9 +73,11 @@ static void begin_sample(struct script *script, const struct script_heading *hea
     if (!script->is_chosen)
         return;
     struct profile *profile = script->profile;
-    struct profile_thread thread = {
-        script->input_id, heading->pid, heading->tid,
-        string_pool_add(&profile->strings, heading->comm.start, span_length(heading->comm))};
+    struct profile_thread thread = {.input = script->input_id,
+                                    .pid = heading->pid,
+                                    .tid = heading->tid,
+                                    .name = string_pool_add(&profile->strings, heading->comm.start,
+                                                            span_length(heading->comm))};
     script->entry.thread = profile_add_thread(profile, thread);
     script->time = heading->time;
     script->cpu = heading->cpu;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/text/lines.h"
-#include "formats/text/text.h"
+#include "formats/text/options.h"
 
 /* What starts a sample. Where there are headings, blank lines mean nothing. */
 enum script_layout {

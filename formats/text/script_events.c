@@ -52,7 +52,8 @@ bool script_events_weigh(struct script_events *events, const struct script_headi
         events->first = name;
     while (events->seen.count <= name)
         VECTOR_PUSH(&events->seen,
-                    (struct script_event){is_chosen(events, name_of(events, events->seen.count))});
+                    (struct script_event){
+                        .is_chosen = is_chosen(events, name_of(events, events->seen.count))});
     struct script_event *event = &events->seen.items[name];
     if (!event->is_chosen)
         return false;

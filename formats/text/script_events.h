@@ -1,8 +1,9 @@
 /* Which samples of `perf script` text are read, and what they weigh. */
 #pragma once
 
+#include "base/error.h"
+#include "formats/text/options.h"
 #include "formats/text/script_line.h"
-#include "formats/text/text.h"
 
 struct script_events {
     struct profile *profile;

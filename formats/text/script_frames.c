@@ -52,7 +52,9 @@ static void learn_frame(struct script_frames *frames, struct script_frame frame)
         write_script_name(&frames->name, &part, location.kind, frames->options);
         location.name = profile_intern(profile, writer_text(&frames->name));
         location.inlined = inlined || !is_host;
-        VECTOR_PUSH(&frames->known, (struct known_location){location, NO_ID, inlined});
+        VECTOR_PUSH(
+            &frames->known,
+            (struct known_location){.location = location, .id = NO_ID, .lacks_object = inlined});
     }
 }
 

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "base/writer.h"
+#include "formats/text/options.h"
 #include "formats/text/script_line.h"
-#include "formats/text/text.h"
 
 struct script_frames {
     struct profile *profile;

@@ -73,7 +73,12 @@ static void parse_thread(struct span text, struct script_heading *heading)
 static struct script_heading empty_heading(struct span line)
 {
     struct span none = {line.end, line.end};
-    return (struct script_heading){none, none, none, NOT_RECORDED, NOT_RECORDED, NOT_RECORDED};
+    return (struct script_heading){.comm = none,
+                                   .event = none,
+                                   .details = none,
+                                   .pid = NOT_RECORDED,
+                                   .tid = NOT_RECORDED,
+                                   .cpu = NOT_RECORDED};
 }
 
 struct script_heading parse_bare_heading(struct span line)
@@ -92,7 +97,7 @@ bool is_flat_sample(struct span line, const struct script_heading *bare)
 
 static bool parse_time(struct span word, uint64_t *time)
 {
-    struct count seconds;
+    struct decimal_count seconds;
     if (!span_take_suffix(&word, ":") || !consists_of(word, "0123456789.") ||
         !span_find(word, ".") || !parse_count(word, &seconds))
         return false;
@@ -241,8 +246,8 @@ bool parse_script_source(struct span line, struct script_source *source)
     if (span_is_empty(line) || *line.start != ' ')
         return false;
     line = span_trim(line);
-    *source =
-        (struct script_source){{line.end, line.end}, 0, span_take_suffix(&line, " (inlined)")};
+    *source = (struct script_source){
+        .file = {line.end, line.end}, .line = 0, .inlined = span_take_suffix(&line, " (inlined)")};
     const char *discriminator = span_find(line, " (discriminator ");
     line.end = discriminator ? discriminator : line.end;
     /* Where perf has no line, it prints "libc.so.6[2a1f0]" or "main+16". */

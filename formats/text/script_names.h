@@ -3,8 +3,8 @@
 
 #include "base/frame.h"
 #include "base/writer.h"
+#include "formats/text/options.h"
 #include "formats/text/script_line.h"
-#include "formats/text/text.h"
 
 /* The frame's object is empty if it is not known. */
 enum frame_kind script_frame_kind(const struct script_frame *frame);

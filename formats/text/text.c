@@ -8,13 +8,13 @@
 #include "formats/text/script_line.h"
 
 enum {
-    SURVEYED_LINES = 1000,
+    COUNTED_LINES = 1000, /* Reaches past perf's --header and several deep samples. */
     /* Prose and logs have a line that ends in a number, or has a time, now and then. */
     STACKS_PER_OTHER_LINE = 4,
 };
 
 /* What the first lines look like. A line may count as several things. */
-struct survey {
+struct line_counts {
     size_t lines;
     size_t timed_headings, event_headings, flat_samples, frames, gaps_after_frames;
     size_t folded, two_columns, with_callers;
@@ -22,91 +22,91 @@ struct survey {
     char *first_excerpt;
 };
 
-static void survey_free(struct survey *survey)
+static void line_counts_free(struct line_counts *counts)
 {
-    free(survey->first_excerpt);
+    free(counts->first_excerpt);
 }
 
-static void survey_as_script(struct survey *survey, struct span line, bool is_folded)
+static void count_as_script(struct line_counts *counts, struct span line, bool is_folded)
 {
     struct script_heading heading, bare = parse_bare_heading(line);
     struct script_frame frame;
     bool is_heading = parse_script_heading(line, &heading);
     bool is_flat = !is_folded && is_flat_sample(line, &bare);
-    survey->flat_samples += is_flat;
+    counts->flat_samples += is_flat;
     if (is_heading && heading.has_time)
-        survey->timed_headings++;
+        counts->timed_headings++;
     else if (is_heading && *line.start != '\t')
-        survey->event_headings++;
+        counts->event_headings++;
     else if (!is_folded && !is_flat && parse_script_frame(line, &frame) &&
              /* A list of symbols also has an address at the start of each line. */
-             (is_blank(*line.start) || !span_is_empty(frame.object) || survey->timed_headings))
-        survey->frames++;
+             (is_blank(*line.start) || !span_is_empty(frame.object) || counts->timed_headings))
+        counts->frames++;
 }
 
-static void survey_line(struct survey *survey, struct span line, uint64_t number)
+static void count_line(struct line_counts *counts, struct span line, uint64_t number)
 {
     struct folded_line folded;
     bool is_folded = parse_folded_line(line, &folded);
     bool has_callers = is_folded && span_find(folded.stack, ";");
-    survey->lines++;
-    survey->folded += is_folded;
-    survey->with_callers += has_callers;
-    survey->two_columns += is_folded && parse_folded_line(folded.stack, &folded);
+    counts->lines++;
+    counts->folded += is_folded;
+    counts->with_callers += has_callers;
+    counts->two_columns += is_folded && parse_folded_line(folded.stack, &folded);
     if (!has_callers)
-        survey_as_script(survey, line, is_folded);
-    if (!is_folded && !survey->first_excerpt) {
-        survey->first_number = number;
-        survey->first_excerpt = line_excerpt(line);
+        count_as_script(counts, line, is_folded);
+    if (!is_folded && !counts->first_excerpt) {
+        counts->first_number = number;
+        counts->first_excerpt = line_excerpt(line);
     }
 }
 
-static void survey_lines(struct survey *survey, struct lines *lines)
+static void count_lines(struct line_counts *counts, struct lines *lines)
 {
-    for (struct span line; survey->lines < SURVEYED_LINES && lines_next(lines, &line);) {
+    for (struct span line; counts->lines < COUNTED_LINES && lines_next(lines, &line);) {
         if (span_is_empty(line))
-            survey->gaps_after_frames += survey->frames > 0;
+            counts->gaps_after_frames += counts->frames > 0;
         else if (!is_folded_comment(line) && !is_tool_message(line))
-            survey_line(survey, line, lines->number);
+            count_line(counts, line, lines->number);
     }
     lines_rewind(lines);
 }
 
-static struct error *refuse(const struct input *input, const struct survey *survey)
+static struct error *refuse(const struct input *input, const struct line_counts *counts)
 {
     return error_create(ERROR_UNSUPPORTED,
                         "%s: this is text, but neither folded stacks nor the output of "
                         "`perf script`; line %" PRIu64 " is %s",
-                        input_name(input), survey->first_number, survey->first_excerpt);
+                        input_name(input), counts->first_number, counts->first_excerpt);
 }
 
 /* Headings, source lines and the like may go unrecognized, up to two for each line that is. */
-static bool is_script(const struct survey *survey)
+static bool is_script(const struct line_counts *counts)
 {
-    size_t sure = max_u64(survey->timed_headings, survey->flat_samples) + survey->frames;
-    return sure > survey->with_callers && 3 * sure >= survey->lines;
+    size_t sure = max_u64(counts->timed_headings, counts->flat_samples) + counts->frames;
+    return sure > counts->with_callers && 3 * sure >= counts->lines;
 }
 
-static enum script_layout layout_of(const struct survey *survey)
+static enum script_layout layout_of(const struct line_counts *counts)
 {
-    if (survey->timed_headings)
+    if (counts->timed_headings)
         return SCRIPT_TIMED_HEADINGS;
-    if (survey->event_headings)
+    if (counts->event_headings)
         return SCRIPT_EVENT_HEADINGS;
-    if (survey->lines > survey->frames)
+    if (counts->lines > counts->frames)
         return SCRIPT_BARE_HEADINGS;
-    return survey->gaps_after_frames ? SCRIPT_STACKS_ALONE : SCRIPT_FRAMES_ALONE;
+    return counts->gaps_after_frames ? SCRIPT_STACKS_ALONE : SCRIPT_FRAMES_ALONE;
 }
 
-static struct error *read_surveyed(struct lines *lines, const struct survey *survey,
-                                   const struct text_options *options, struct profile *profile)
+static struct error *read_as_counted(struct lines *lines, const struct line_counts *counts,
+                                     const struct text_options *options, struct profile *profile)
 {
-    if (is_script(survey))
-        return read_script(lines, layout_of(survey), options, profile);
-    if (!survey->with_callers &&
-        survey->lines - survey->folded > survey->folded / STACKS_PER_OTHER_LINE)
-        return refuse(lines->input, survey);
-    return read_folded(lines, survey->folded && survey->two_columns == survey->folded, options,
+    if (is_script(counts))
+        return read_script(lines, layout_of(counts), options, profile);
+    if (!counts->with_callers &&
+        counts->lines - counts->folded > counts->folded / STACKS_PER_OTHER_LINE)
+        return refuse(lines->input, counts);
+    return read_folded(lines, counts->folded && counts->two_columns == counts->folded, options,
                        profile);
 }
 
@@ -114,10 +114,10 @@ struct error *text_read(struct input *input, const struct text_options *options,
                         struct profile *profile)
 {
     CLEANUP(lines_free) struct lines lines = lines_start(input, options->reporter);
-    CLEANUP(survey_free) struct survey survey = {0};
-    survey_lines(&survey, &lines);
+    CLEANUP(line_counts_free) struct line_counts counts = {0};
+    count_lines(&counts, &lines);
     size_t entries_before = profile->entries.count;
-    TRY(read_surveyed(&lines, &survey, options, profile));
+    TRY(read_as_counted(&lines, &counts, options, profile));
     if (lines.failure && profile->entries.count == entries_before)
         return TAKE(lines.failure);
     lines_report_skipped(&lines);

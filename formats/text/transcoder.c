@@ -1,75 +1,73 @@
 #include "formats/text/transcoder.h"
 
+#include <errno.h>
+#include <iconv.h>
+
 enum {
-    STRETCH = 64 * 1024,
-    ENCODING_PROBE = 1024,
-    HIGH_SURROGATES = 0xd800,
-    LOW_SURROGATES = 0xdc00,
-    SURROGATE_BITS = 10,
-    FIRST_PAIRED_CODE = 0x10000,
-    REPLACEMENT = 0xfffd,
+    PIECE_SIZE = 64 * 1024 /* Few reads, and still in the cache when the lines are parsed. */
 };
 
-static void find_encoding(struct transcoder *transcoder, struct bytes head)
+const char *utf16_encoding(struct bytes start)
 {
-    size_t units = min_u64(head.size, ENCODING_PROBE) / 2, zeros[2] = {0};
-    for (size_t i = 0; i < 2 * units; i++)
-        zeros[i % 2] += !head.data[i];
-    bool little = units && memcmp(head.data, "\xff\xfe", 2) == 0;
-    bool big = units && memcmp(head.data, "\xfe\xff", 2) == 0;
-    if (!little && !big) {
-        little = zeros[1] > units / 2 && zeros[0] < units / 4 + 1;
-        big = zeros[0] > units / 2 && zeros[1] < units / 4 + 1;
-    }
-    transcoder->is_utf16 = little || big;
-    transcoder->big_endian = big;
+    if (start.size >= 2 && memcmp(start.data, "\xff\xfe", 2) == 0)
+        return "UTF-16LE";
+    return start.size >= 2 && memcmp(start.data, "\xfe\xff", 2) == 0 ? "UTF-16BE" : NULL;
+}
+
+int utf16_decode(const char *encoding, struct bytes *text, struct writer *out)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return errno;
+    size_t room = 2 * text->size; /* Two bytes become at most three. */
+    writer_make_room(out, room);
+    char *from = (char *)text->data, *to = out->data + out->size;
+    int failure = iconv(converter, &from, &text->size, &to, &room) == (size_t)-1 ? errno : 0;
+    iconv_close(converter);
+    text->data = (const uint8_t *)from;
+    out->size = to - out->data;
+    return failure == EINVAL ? 0 : failure;
 }
 
 struct transcoder transcoder_start(struct input *input)
 {
-    struct transcoder transcoder = {.input = input};
     struct bytes head = input_peek(input);
-    find_encoding(&transcoder, head);
-    transcoder.lines_end_with_return =
-        head.size && !memchr(head.data, '\n', head.size) && memchr(head.data, '\r', head.size);
-    return transcoder;
+    return (struct transcoder){
+        .input = input,
+        .encoding = utf16_encoding(head),
+        .lines_end_with_return =
+            head.size && !memchr(head.data, '\n', head.size) && memchr(head.data, '\r', head.size),
+    };
 }
 
-static void write_utf8(struct writer *text, uint32_t code)
+static struct error *decode(struct transcoder *transcoder, struct bytes bytes, struct writer *text)
 {
-    static const uint8_t leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int more = (code >= 0x80) + (code >= 0x800) + (code >= FIRST_PAIRED_CODE);
-    write_char(text, (char)(leads[more] | code >> 6 * more));
-    while (more--)
-        write_char(text, (char)(0x80 | (code >> 6 * more & 0x3f)));
-}
-
-static void write_unit(struct transcoder *transcoder, struct writer *text, uint32_t unit)
-{
-    uint32_t high = transcoder->high_surrogate, block = unit >> SURROGATE_BITS << SURROGATE_BITS;
-    transcoder->high_surrogate = block == HIGH_SURROGATES ? unit : 0;
-    if (high && block == LOW_SURROGATES) {
-        write_utf8(text, FIRST_PAIRED_CODE + ((high - HIGH_SURROGATES) << SURROGATE_BITS) +
-                             (unit - LOW_SURROGATES));
-        return;
-    }
-    if (high)
-        write_utf8(text, REPLACEMENT);
-    if (block != HIGH_SURROGATES)
-        write_utf8(text, block == LOW_SURROGATES ? REPLACEMENT : unit);
+    const char *name = input_name(transcoder->input);
+    int failure = utf16_decode(transcoder->encoding, &bytes, text);
+    if (failure == EILSEQ)
+        return error_create(ERROR_CORRUPT, "%s: the text starts as UTF-16, but does not stay so",
+                            name);
+    if (failure)
+        return error_from_errno(failure, "%s: iconv cannot read UTF-16", name);
+    transcoder->incomplete_size = min_u64(bytes.size, sizeof transcoder->incomplete);
+    memcpy(transcoder->incomplete, bytes.data, transcoder->incomplete_size);
+    return NULL;
 }
 
 struct error *transcoder_read(struct transcoder *transcoder, struct writer *text)
 {
-    uint8_t bytes[STRETCH];
-    size_t count, start = text->size;
-    struct error *error = input_read(transcoder->input, bytes, sizeof bytes, &count);
-    transcoder->at_end = error || count < sizeof bytes;
-    if (!transcoder->is_utf16)
+    uint8_t bytes[PIECE_SIZE];
+    size_t count, kept = transcoder->incomplete_size, start = text->size;
+    memcpy(bytes, transcoder->incomplete, kept);
+    struct error *error = input_read(transcoder->input, bytes + kept, sizeof bytes - kept, &count);
+    count += kept;
+    if (!transcoder->encoding)
         write_bytes(text, bytes, count);
-    for (size_t i = 0; transcoder->is_utf16 && i + 1 < count; i += 2)
-        write_unit(transcoder, text,
-                   bytes[i + transcoder->big_endian] | bytes[i + !transcoder->big_endian] << 8);
+    else if (error)
+        error_destroy(decode(transcoder, (struct bytes){bytes, count}, text));
+    else
+        error = decode(transcoder, (struct bytes){bytes, count}, text);
+    transcoder->at_end = error || count < sizeof bytes;
     for (size_t i = start; transcoder->lines_end_with_return && i < text->size; i++) {
         if (text->data[i] == '\r')
             text->data[i] = '\n';

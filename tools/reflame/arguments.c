@@ -73,7 +73,7 @@ static char *const *scan_option(struct scan *scan, struct option_key key, const 
                                 char *const *rest)
 {
     const struct option_spec *spec = find_in_any_command(key);
-    struct option_use use = {key, attached, *rest};
+    struct option_use use = {.key = key, .value = attached, .next_word = *rest};
     if (!attached && spec && option_takes_value(spec) && *rest)
         use.value = *rest++;
     VECTOR_PUSH(&scan->uses, use);
@@ -83,7 +83,7 @@ static char *const *scan_option(struct scan *scan, struct option_key key, const 
 static char *const *scan_letters(struct scan *scan, const char *letters, char *const *rest)
 {
     for (; *letters; letters++) {
-        struct option_key key = {letters, 1, true};
+        struct option_key key = {.name = letters, .length = 1, .is_letter = true};
         const struct option_spec *spec = find_in_any_command(key);
         if (!spec || option_takes_value(spec))
             return scan_option(scan, key, letters[1] ? letters + 1 : NULL, rest);
@@ -104,7 +104,7 @@ static struct error *scan_words(struct scan *scan, char *const *words)
         }
         bool is_long = word[1] == '-';
         const char *name = word + 1 + is_long;
-        struct option_key key = {name, strcspn(name, "="), false};
+        struct option_key key = {.name = name, .length = strcspn(name, "="), .is_letter = false};
         if (is_long && !*name)
             options_ended = true;
         else if (is_long)
@@ -128,7 +128,7 @@ static struct error *unknown_command(const char *word, const char *complaint)
     if (suggest_for_habit(word))
         return error_create(ERROR_USAGE, "'%s' is %s; %s", word, complaint,
                             suggest_for_habit(word));
-    struct suggestion suggestion = {word};
+    struct suggestion suggestion = {.typed = word};
     EACH_COMMAND (command)
         suggestion_offer(&suggestion, command->name);
     suggestion_offer(&suggestion, "help");
@@ -181,7 +181,7 @@ static struct error *unknown_option(const struct command *command, struct option
     if (suggest_for_habit(typed))
         return error_create(ERROR_USAGE, "unknown option %s; %s", typed, suggest_for_habit(typed));
 
-    struct suggestion suggestion = {typed + strspn(typed, "-")};
+    struct suggestion suggestion = {.typed = typed + strspn(typed, "-")};
     EACH_GROUP (group, command) {
         EACH_OPTION (spec, group) {
             suggestion_offer(&suggestion, spec->name);
@@ -211,7 +211,9 @@ static struct error *check_flag(const struct command *command, const struct opti
         value = use->next_word;
     AUTO_FREE char *name = mem_format("only-%s", spec->name);
     const struct option_spec *filter =
-        find_option(command, (struct option_key){name, strlen(name), false}).spec;
+        find_option(command,
+                    (struct option_key){.name = name, .length = strlen(name), .is_letter = false})
+            .spec;
     if (value && filter && option_takes_value(filter))
         return error_create(ERROR_USAGE, "--%s takes no value; to select samples, use --%s %s",
                             spec->name, name, value);

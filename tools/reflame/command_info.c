@@ -15,7 +15,8 @@ static struct error *run_info(struct run *run)
     contents_read(&contents, reader, run->reporter);
     console_clear_progress(run->console);
 
-    struct info info = {input, &contents, .all_processes = run->general->verbose};
+    struct info info = {
+        .input = input, .contents = &contents, .all_processes = run->general->verbose};
     (run->general->json ? write_info_json : write_info_text)(output, &info);
     return NULL;
 }

@@ -219,8 +219,10 @@ static bool look_up_queries(const struct subject *subject)
 
 static bool audit_file(const struct subject *subject, const struct elf_image *kernel)
 {
-    struct audit_request request = {subject->table, object_image(subject->object), kernel,
-                                    object_dwarf_finder(subject->object)};
+    struct audit_request request = {.table = subject->table,
+                                    .image = object_image(subject->object),
+                                    .kernel = kernel,
+                                    .finder = object_dwarf_finder(subject->object)};
     CLEANUP(audit_free) struct audit audit;
     audit_run(&request, &audit);
     print_audit(&subject->out, &audit);
@@ -241,7 +243,8 @@ static void begin_json(const struct subject *subject)
 
 static struct error *run_symbols(struct run *run)
 {
-    struct subject subject = {run, run_options(run, &symbols_group), run->operands.items[0]};
+    struct subject subject = {
+        .run = run, .options = run_options(run, &symbols_group), .path = run->operands.items[0]};
     TRY(check_queries(&subject));
     TRY(output_open(run, (struct output_request){0}, &subject.out.text));
     struct object_store *store;

@@ -13,8 +13,8 @@
 enum {
     USUAL_COLUMNS = 80,
     BAR_CELLS = 24,
-    FIRST_BAR_MS = 500,
-    REDRAW_MS = 100,
+    FIRST_BAR_MS = 500, /* Shorter runs show no bar at all. */
+    REDRAW_MS = 100,    /* Looks smooth, and is light on a remote terminal. */
 };
 
 #define YELLOW "\033[1;33m"
@@ -146,8 +146,9 @@ struct console *console_create(bool quiet, bool verbose)
     struct console *console = NEW(struct console);
     bool has_bar = isatty(STDERR_FILENO) && !terminal_is_dumb();
     if (!quiet)
-        console->reporter =
-            (struct reporter){show_message, has_bar ? show_progress : NULL, console};
+        console->reporter = (struct reporter){.message = show_message,
+                                              .progress = has_bar ? show_progress : NULL,
+                                              .context = console};
     console->verbose = verbose;
     console->next_draw_ms = now_ms() + FIRST_BAR_MS;
     pthread_mutex_init(&console->lock, NULL);

@@ -37,7 +37,7 @@ static void clean_up(void)
         fatal_write(ERASE_LINE);
 }
 
-/* Several threads may fail together. The first one speaks, and ends the others. */
+/* Several threads may fail together. The first one prints the message and ends the process. */
 static void begin_ending(void)
 {
     while (atomic_flag_test_and_set(&ending))

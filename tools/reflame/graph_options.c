@@ -11,7 +11,8 @@ static struct error *parse_min_width(void *field, const char *text)
     bool is_percent = *end == '%';
     if (end == text || end[is_percent] || !isfinite(amount) || amount < 0)
         return error_create(ERROR_USAGE, "'%s' is not a width such as 0.5 or 1%%", text);
-    *(struct min_width *)field = (struct min_width){true, is_percent, amount};
+    *(struct min_width *)field =
+        (struct min_width){.is_given = true, .is_percent = is_percent, .amount = amount};
     return NULL;
 }
 

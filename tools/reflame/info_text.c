@@ -17,7 +17,7 @@ struct line {
 static struct line begin_line(struct writer *out, const char *label)
 {
     write_format(out, "%-11s", label);
-    return (struct line){out};
+    return (struct line){.out = out};
 }
 
 PRINTF_LIKE(2, 3) static void add_fact(struct line *line, const char *format, ...)

@@ -12,7 +12,7 @@
 #include "tools/reflame/fatal.h"
 
 enum {
-    MAX_LINKS = 40,
+    MAX_LINKS = 40, /* As in the kernel. */
     NEW_FILE_MODE = 0666,
 };
 
@@ -223,7 +223,7 @@ unsigned output_columns(const struct run *run)
     return terminal_columns(run->output->fd);
 }
 
-/* A reader that has gone away has had all that it wanted. */
+/* EPIPE is no failure: a reader such as `head` has had all that it wanted. */
 static struct error *commit(struct output *output)
 {
     int failure = writer_flush(&output->writer);

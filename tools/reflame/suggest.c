@@ -5,8 +5,8 @@
 
 enum {
     MAX_WORD_LENGTH = 32,
-    LETTERS_PER_SLIP = 4,
-    MIN_PREFIX_LENGTH = 3,
+    LETTERS_PER_SLIP = 4,  /* The edit distance that is allowed grows by one for so many letters. */
+    MIN_PREFIX_LENGTH = 3, /* A shorter prefix fits too many words to be a hint. */
 };
 
 /* Insertions, deletions, changes and swaps of neighbours. */

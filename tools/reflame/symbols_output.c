@@ -169,12 +169,18 @@ void print_audit(const struct symbols_output *out, const struct audit *audit)
     } else {
         write_format(out->text, "Functions: %s\n", format_count(audit->function_count).text);
     }
-    print_part(out, (struct audit_part){"declared_only", "Only declared in DWARF",
-                                        audit->dwarf_unchecked, &audit->declared_only});
-    print_part(out, (struct audit_part){"missing_from_dwarf", "Missing from DWARF",
-                                        audit->dwarf_unchecked, &audit->without_dwarf});
-    print_part(out, (struct audit_part){"missing_from_btf", "Global and missing from BTF",
-                                        audit->btf_unchecked, &audit->without_btf});
+    print_part(out, (struct audit_part){.key = "declared_only",
+                                        .title = "Only declared in DWARF",
+                                        .unchecked = audit->dwarf_unchecked,
+                                        .functions = &audit->declared_only});
+    print_part(out, (struct audit_part){.key = "missing_from_dwarf",
+                                        .title = "Missing from DWARF",
+                                        .unchecked = audit->dwarf_unchecked,
+                                        .functions = &audit->without_dwarf});
+    print_part(out, (struct audit_part){.key = "missing_from_btf",
+                                        .title = "Global and missing from BTF",
+                                        .unchecked = audit->btf_unchecked,
+                                        .functions = &audit->without_btf});
     if (out->json)
         json_begin_array(out->json, "ftrace_sites");
     else

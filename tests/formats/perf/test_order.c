@@ -4,7 +4,7 @@
 #include "formats/perf/order.h"
 #include "tests/formats/perf/checks.h"
 
-TEST(runs_merge_up_to_the_horizon_and_ties_keep_their_order)
+TEST(runs_merge_up_to_the_watermark_and_ties_keep_their_order)
 {
     CLEANUP(perf_order_free) struct perf_order order = {0};
     static const uint64_t times[] = {7, 3, 7, 9, 3};
@@ -208,7 +208,7 @@ TEST(a_buffer_that_was_written_backwards_is_turned_round)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(runs_merge_up_to_the_horizon_and_ties_keep_their_order),
+        cmocka_unit_test(runs_merge_up_to_the_watermark_and_ties_keep_their_order),
         cmocka_unit_test(samples_come_in_time_order_and_then_in_file_order),
         cmocka_unit_test(a_record_lasts_until_its_mark_is_released),
         cmocka_unit_test(the_files_of_a_directory_are_merged_by_time),

@@ -5,7 +5,7 @@ TEST(counts_are_exact)
 {
     static const struct {
         const char *text;
-        struct count count;
+        struct decimal_count count;
     } cases[] = {
         {"0", {0}},
         {"007", {7}},
@@ -21,7 +21,7 @@ TEST(counts_are_exact)
         {"1e-300", {0}},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        struct count count;
+        struct decimal_count count;
         assert_true(parse_count(span_of(cases[i].text), &count));
         assert_int_equal(count.whole, cases[i].count.whole);
         assert_int_equal(count.billionths, cases[i].count.billionths);
@@ -46,7 +46,7 @@ TEST(other_words_are_no_counts)
                                         "18446744073709551616",
                                         "18446744073709551615.9999999999"};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
-        struct count count;
+        struct decimal_count count;
         assert_false(parse_count(span_of(words[i]), &count));
     }
 }
@@ -55,19 +55,20 @@ TEST(decimals_give_way_to_the_total)
 {
     CLEANUP(profile_free) struct profile profile = {.keep_samples = true};
     struct count_sum sum = count_sum_start(&profile);
-    assert_true(count_sum_add(&sum, (struct profile_entry){.stack = 1}, (struct count){2}));
-    assert_true(
-        count_sum_add(&sum, (struct profile_entry){.stack = 2}, (struct count){3, 250000000}));
+    assert_true(count_sum_add(&sum, (struct profile_entry){.stack = 1}, (struct decimal_count){2}));
+    assert_true(count_sum_add(&sum, (struct profile_entry){.stack = 2},
+                              (struct decimal_count){3, 250000000}));
     assert_int_equal(profile.weight_decimals, 2);
     assert_int_equal(profile.samples.items[0].weight, 200);
     assert_false(sum.rounded);
 
-    struct count huge = {UINT64_MAX / 20};
+    struct decimal_count huge = {UINT64_MAX / 20};
     assert_true(count_sum_add(&sum, (struct profile_entry){.stack = 3}, huge));
     assert_int_equal(profile.weight_decimals, 1);
     assert_int_equal(profile.entries.items[1].weight, 32);
     assert_true(sum.rounded);
-    assert_false(count_sum_add(&sum, (struct profile_entry){0}, (struct count){UINT64_MAX}));
+    assert_false(
+        count_sum_add(&sum, (struct profile_entry){0}, (struct decimal_count){UINT64_MAX}));
 }
 
 int main(void)

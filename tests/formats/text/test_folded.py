@@ -25,8 +25,6 @@ def saved_forms(text):
         "BOM": "\ufeff" + text,
         "UTF-16": windows.encode("utf-16"),
         "UTF-16 BE": ("\ufeff" + windows).encode("utf-16-be"),
-        "UTF-16 without BOM": text.encode("utf-16-le"),
-        "UTF-16 BE without BOM": text.encode("utf-16-be"),
         "no final newline": text.rstrip("\n"),
         "blank lines": "\n" + text.replace("\n", "\n \n"),
         "comments": "# run 2\n#3\n" + text.replace("\n", "\n# took 5\n"),
@@ -47,6 +45,21 @@ class Folded(TextCase):
         for name, text in forms.items():
             with self.subTest(name):
                 self.assert_folds(text, CLEAN)
+
+    def test_utf16_needs_its_byte_order_mark(self):
+        for encoding in "utf-16-le", "utf-16-be":
+            done = self.refold(CLEAN.encode(encoding), status=1)
+            self.assertIn("byte order mark", done.stderr)
+
+    def test_utf16_characters_may_span_two_reads(self):
+        for shift in "", "x":
+            text = f"{shift}a;" + "\U0001f525" * 40000 + " 1\n"
+            self.assert_folds(text.encode("utf-16"), text)
+
+    def test_utf16_that_breaks_off_is_reported(self):
+        done = self.refold("a;b 1\n".encode("utf-16") + b"\0\xdc" + "c 2\n".encode("utf-16-le"))
+        self.assertEqual(done.stdout, "a;b 1\n")
+        self.assertIn("starts as UTF-16, but does not stay so; all after line 1", done.stderr)
 
     def test_any_order_gives_sorted_sums(self):
         generator = random.Random(1)

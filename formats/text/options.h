@@ -1,0 +1,18 @@
+/* What to take from a profile that is already named: text, SVG or pprof. */
+#pragma once
+
+#include "base/profile.h"
+#include "base/reporter.h"
+
+/* Zero means the default. */
+struct text_options {
+    const char *event;  /* NULL: the first. "all": every one. */
+    bool count_samples; /* Each sample weighs 1, not its period. Folded weights stay as they are. */
+    bool no_inline, lines, symbol_versions;
+    /* "Ljava/io/File" keeps its L, as it does under stackcollapse-perf.pl's --pid and --tid. */
+    bool keep_java_prefix;
+    /* Folded stacks may have two columns, before and after. The second is the input's weight. The
+     * first is added to this profile, as an input of its own, if this is not NULL. */
+    struct profile *first_column;
+    const struct reporter *reporter;
+};
