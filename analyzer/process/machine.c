@@ -4,9 +4,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "analyzer/analyzer.h"
 #include "analyzer/objects/mapping_kind.h"
 #include "analyzer/objects/store.h"
+#include "analyzer/options.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
