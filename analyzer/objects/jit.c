@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
-#include "analyzer/objects/pack/packed.h"
-#include "analyzer/objects/search.h"
+#include "analyzer/objects/pack/layout.h"
+#include "analyzer/objects/search/search.h"
 #include "base/text.h"
 #include "formats/jit/code_map.h"
 #include "formats/names/demangle.h"
@@ -12,11 +12,12 @@
  * dump, then 32 bits of offset. No address of a process has the bit. */
 #define OVERWRITTEN (UINT64_C(1) << 63)
 
-struct jit_names {
+struct jit_object {
+    struct object_base base;
     /* Set once, while other threads may be asking: first the time, then the path. */
     uint64_t dump_time;
     _Atomic(const char *) dump_path;
-    struct once dump_read;
+    struct once dump_read, map_read;
     struct code_map map, dump;
 };
 
@@ -25,17 +26,18 @@ struct jit_search {
     struct code_map *map;
 };
 
-void jit_prepare(struct object_state *state, struct arena *arena)
+static struct jit_object *jit_of(struct object_base *base)
 {
-    state->jit = ARENA_NEW(arena, struct jit_names);
+    return (struct jit_object *)base;
 }
 
-void jit_announce_dump(struct object_state *state, const struct recorded_mapping *mapping)
+void jit_announce_dump(struct object_base *base, const struct recorded_mapping *mapping)
 {
-    if (state->jit->dump_path)
+    struct jit_object *jit = jit_of(base);
+    if (jit->dump_path)
         return;
-    state->jit->dump_time = mapping->time;
-    state->jit->dump_path = object_keep_text(state, mapping->path);
+    jit->dump_time = mapping->time;
+    jit->dump_path = search_log_keep(&base->target.log, mapping->path);
 }
 
 static void release_code_map(void *map)
@@ -55,7 +57,7 @@ static struct error *read_code_map(struct jit_search *search, const struct candi
     if (!search->map->codes.count)
         return error_create(ERROR_CORRUPT, "it lists no code");
     if (search->map->bad_entries)
-        report(options_of(search->search.state)->reporter, REPORT_WARNING,
+        report(search_options(search->search.target)->reporter, REPORT_WARNING,
                "%s: %s %" PRIu64 " cannot be read; %zu such entries were left out", file->place,
                is_dump ? "the record at byte" : "line", search->map->first_bad_entry,
                search->map->bad_entries);
@@ -72,7 +74,7 @@ static void examine_code_map(struct search *base, const struct candidate *file)
         code_map_free(search->map);
         search_fail(base, file->place, error);
     } else {
-        object_possess(base->state, release_code_map, search->map);
+        search_target_own(base->target, release_code_map, search->map);
     }
 }
 
@@ -90,40 +92,43 @@ static uint32_t pid_in_own_namespace(uint32_t pid)
     return pid;
 }
 
-static void find_code_map(struct jit_search search, const char *path)
+static void find_code_map(struct search_target *target, enum search_goal goal, const char *member,
+                          struct code_map *map, const char *path)
 {
+    struct jit_search search = {
+        .search = {.target = target, .goal = goal, .member = member, .examine = examine_code_map},
+        .map = map,
+    };
     struct search *base = &search.search;
-    const struct object_state *state = base->state;
-    base->examine = examine_code_map;
     search_archive(base);
     search_symbol_dirs(base, path_base_name(path));
     search_recorded(base, false, "%s", path);
     search_beside_recording(base, path_base_name(path));
-    if (base->over || !host_is_in_recorded_boot(&state->origin->store->host, &state->origin->facts))
+    if (base->over ||
+        !host_is_in_recorded_boot(&target->origin->places->host, &target->origin->facts))
         return;
     AUTO_FREE char *own_map =
-        mem_format("/tmp/perf-%u.map", pid_in_own_namespace(state->mapping.pid));
+        mem_format("/tmp/perf-%u.map", pid_in_own_namespace(target->mapping.pid));
     search_live_root(base, base->goal == GOAL_JIT_MAP ? own_map : path);
 }
 
-static const struct code_map *dump_of(struct object_state *state)
+static const struct code_map *dump_of(struct jit_object *jit)
 {
-    struct jit_names *jit = state->jit;
     if (jit->dump_path && once_begin(&jit->dump_read)) {
-        find_code_map((struct jit_search){{state, GOAL_JIT_DUMP, MEMBER_JIT_DUMP}, &jit->dump},
+        find_code_map(&jit->base.target, GOAL_JIT_DUMP, MEMBER_JIT_DUMP, &jit->dump,
                       jit->dump_path);
         once_end(&jit->dump_read);
     }
     return &jit->dump;
 }
 
-uint64_t jit_address_at(struct object_state *state, uint64_t address, uint64_t time)
+static uint64_t address_at(struct object_base *base, uint64_t address, uint64_t time)
 {
+    struct jit_object *jit = jit_of(base);
     /* Whether an earlier sample finds the dump announced would depend on the threads' timing. */
-    if (!state->origin->facts.monotonic_clock || !state->jit->dump_path ||
-        time <= state->jit->dump_time)
+    if (!base->target.origin->facts.monotonic_clock || !jit->dump_path || time <= jit->dump_time)
         return address;
-    const struct code_map *dump = dump_of(state);
+    const struct code_map *dump = dump_of(jit);
     if (!dump->has_overlaps || !dump->has_clock_times)
         return address;
     const struct jit_code *then = code_map_find(dump, address, time);
@@ -133,7 +138,7 @@ uint64_t jit_address_at(struct object_state *state, uint64_t address, uint64_t t
     return OVERWRITTEN | index << 32 | (uint32_t)(address - then->range.start);
 }
 
-static const struct jit_code *code_at(struct jit_names *jit, uint64_t address, uint64_t *offset)
+static const struct jit_code *code_at(struct jit_object *jit, uint64_t address, uint64_t *offset)
 {
     bool has_dump = once_is_done(&jit->dump_read);
     uint64_t index = (address & ~OVERWRITTEN) >> 32;
@@ -148,40 +153,42 @@ static const struct jit_code *code_at(struct jit_names *jit, uint64_t address, u
     return code;
 }
 
-static void read_names(struct object_state *state)
+static void read_names(struct jit_object *jit)
 {
-    dump_of(state);
-    if (once_begin(&state->names_read)) {
-        find_code_map((struct jit_search){{state, GOAL_JIT_MAP, MEMBER_JIT_MAP}, &state->jit->map},
-                      state->object.path);
-        once_end(&state->names_read);
+    dump_of(jit);
+    if (once_begin(&jit->map_read)) {
+        find_code_map(&jit->base.target, GOAL_JIT_MAP, MEMBER_JIT_MAP, &jit->map,
+                      jit->base.object.path);
+        once_end(&jit->map_read);
     }
 }
 
-bool jit_function_at(struct object_state *state, uint64_t address, struct range *range)
+static bool function_at(struct object_base *base, uint64_t address, struct range *range)
 {
-    read_names(state);
+    struct jit_object *jit = jit_of(base);
+    read_names(jit);
     uint64_t offset;
-    const struct jit_code *code = code_at(state->jit, address, &offset);
+    const struct jit_code *code = code_at(jit, address, &offset);
     if (code)
         *range = (struct range){address - offset,
                                 address - offset + (code->range.end - code->range.start)};
     return code;
 }
 
-void jit_name_addresses(struct object_state *state, const struct naming_request *request)
+static void name_addresses(struct object_base *base, const struct naming_request *request)
 {
-    read_names(state);
+    struct jit_object *jit = jit_of(base);
+    read_names(jit);
     CLEANUP(writer_free) struct writer name = {0};
     for (size_t i = 0; i < request->count; i++) {
         struct object_frame frame = {0};
-        struct named_address named = {&frame, 1, .kind = FRAME_JIT};
-        const struct jit_code *code = code_at(state->jit, request->addresses[i], &named.offset);
+        struct named_address named = {.frames = &frame, .frame_count = 1, .kind = FRAME_JIT};
+        const struct jit_code *code = code_at(jit, request->addresses[i], &named.offset);
         name.size = 0;
         if (code && code->name.size) {
             write_demangled(&name, (const char *)code->name.data, code->name.size);
         } else {
-            write_format(&name, "[%s]", state->object.name);
+            write_format(&name, "[%s]", base->object.name);
             named.cause = CAUSE_JIT_MAP_MISSING;
         }
         frame.name = writer_text(&name);
@@ -189,8 +196,17 @@ void jit_name_addresses(struct object_state *state, const struct naming_request 
     }
 }
 
-enum cause jit_cause(struct object_state *state)
+static void describe(struct object_base *base, struct object_status *status)
 {
-    bool has_names = state->jit->map.codes.count || state->jit->dump.codes.count;
-    return has_names || !once_is_done(&state->names_read) ? CAUSE_NONE : CAUSE_JIT_MAP_MISSING;
+    struct jit_object *jit = jit_of(base);
+    if (once_is_done(&jit->map_read) && !jit->map.codes.count && !jit->dump.codes.count)
+        status->cause = CAUSE_JIT_MAP_MISSING;
 }
+
+const struct object_ops jit_object_ops = {
+    .size = sizeof(struct jit_object),
+    .address_at = address_at,
+    .function_at = function_at,
+    .name_addresses = name_addresses,
+    .describe = describe,
+};

@@ -1,8 +1,7 @@
 /* What a mapping's recorded path says about the code in it. */
 #pragma once
 
-#include "analyzer/objects/object.h"
-#include "analyzer/objects/store.h"
+#include "analyzer/objects/identity.h"
 #include "base/arena.h"
 
 #define KERNEL_PATH "[kernel.kallsyms]"
@@ -13,7 +12,7 @@ bool is_jitdump_path(const char *path);
 
 /* The path without the " (deleted)" that the kernel adds. */
 const char *path_of_file(struct arena *arena, const char *path);
-/* See struct object. */
+/* The `name` of struct object. */
 const char *name_of_object(struct arena *arena, enum object_kind kind, const char *file_path);
 /* Whether a file is named like a shared library. */
 bool is_library_name(const char *name);

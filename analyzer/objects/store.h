@@ -4,29 +4,13 @@
  * otherwise. An object's files are looked for when they are first wanted: see object.h. */
 #pragma once
 
-#include <time.h>
-
-#include "analyzer/arch/arch.h"
-#include "base/build_id.h"
+#include "analyzer/objects/identity.h"
+#include "analyzer/objects/origin_facts.h"
+#include "analyzer/objects/search/options.h"
 #include "base/error.h"
-#include "base/reporter.h"
 
 struct archive_contents;
-struct object;
 struct object_store;
-
-/* NULL means none. The strings must outlive the store. */
-struct object_store_options {
-    const char *sysroot;
-    const char *const *symbol_dirs;
-    size_t symbol_dir_count;
-    const char *kallsyms, *vmlinux;
-    const char *build_id_cache; /* perf's: $PERF_BUILDID_DIR, or else $HOME/.debug. */
-    /* $DEBUGINFOD_URLS. The client library reads that variable itself, with its timeout and cache
-     * settings, so this only turns it on and names the servers in messages. */
-    const char *debuginfod_urls;
-    const struct reporter *reporter;
-};
 
 /* Fails if a file or folder that the options name is not there. */
 MUST_USE struct error *object_store_create(const struct object_store_options *options,
@@ -44,17 +28,6 @@ struct object *object_store_get(const struct object_store *store, size_t index);
 MUST_USE struct error *object_store_open_file(struct object_store *store, const char *path,
                                               struct object **object);
 
-/* Where and when a recording was made. Zero means not known. */
-struct origin_facts {
-    const char *path; /* Of the recording. NULL for stdin. */
-    const char *host_name, *kernel_release;
-    const struct arch *arch; /* The kernel's. */
-    struct build_id kernel_build_id;
-    /* No sample is later than this: the recording's modification time. Zero for a pipe. */
-    struct timespec written;
-    bool monotonic_clock; /* Sample times are CLOCK_MONOTONIC, as those in jitdump files are. */
-};
-
 /* One for each recording. It copies the facts, and lasts as long as the store. */
 struct origin *object_store_add_origin(struct object_store *store,
                                        const struct origin_facts *facts);
@@ -63,19 +36,6 @@ struct origin *object_store_add_origin(struct object_store *store,
  * places that the user named; or with NULL from the usual places again. The store takes over the
  * archive. */
 void object_store_use_archive(struct object_store *store, struct archive_contents *archive);
-
-/* An executable mapping as it was recorded. Zero means not known. */
-struct recorded_mapping {
-    const char *path; /* With is_symbol, the symbol's name. */
-    struct build_id build_id;
-    uint32_t device_major, device_minor;
-    uint64_t inode, inode_generation;
-    uint32_t pid;
-    uint64_t start, length, offset;
-    uint64_t time; /* Of the record. */
-    bool is_kernel;
-    bool is_symbol; /* From a KSYMBOL record. */
-};
 
 /* The object that a mapping shows. Give it every executable mapping, in order, sampled or not: one
  * may tell about another, as a jitdump file's does. It is one hash lookup. */

@@ -1,8 +1,7 @@
-#include "analyzer/objects/elf_search.h"
-#include "analyzer/objects/find.h"
-#include "analyzer/objects/kernel/kernel.h"
-#include "analyzer/objects/pack/packed.h"
-#include "analyzer/objects/sameness.h"
+#include "analyzer/objects/kernel/find_kernel_elf.h"
+
+#include "analyzer/objects/pack/layout.h"
+#include "analyzer/objects/search/sameness.h"
 #include "formats/elf/symbols.h"
 
 static const char *const compression_suffixes[] = {"", ".zst", ".xz", ".gz"};
@@ -21,29 +20,35 @@ static bool find_symbol(const struct elf_image *image, const char *name, uint64_
     return false;
 }
 
+struct vmlinux_check {
+    const struct recorded_kernel *kernel;
+    uint64_t slide;
+};
+
 static struct verdict judge_vmlinux(struct elf_search *search,
                                     const struct candidate *file __attribute__((unused)),
                                     const struct elf_image *image)
 {
-    struct object_state *state = search->search.state;
-    const char *contradiction = search->id.size ? NULL : layout_contradiction(state, image);
+    struct search_target *target = search->search.target;
+    struct vmlinux_check *check = search->context;
+    const char *contradiction = search->id.size ? NULL : layout_contradiction(target, image);
     uint64_t address;
     if (contradiction)
         return changed(contradiction);
-    if (!find_symbol(image, kernel_reference_symbol(state), &address))
+    if (!find_symbol(image, check->kernel->reference_symbol, &address))
         return unusable("it has no symbols of a kernel");
-    if (!state->mapping.offset)
+    if (!check->kernel->reference_address)
         return unusable("the recording does not say where the kernel lay");
-    uint64_t slide = state->mapping.offset - address;
+    uint64_t slide = check->kernel->reference_address - address;
     if (!is_kernel_slide(slide))
         return changed("its addresses do not fit the recorded kernel's");
-    state->kernel_names->elf_slide = slide;
+    check->slide = slide;
     return (struct verdict){0};
 }
 
 static void search_compressed_names(struct search *search, const char *name)
 {
-    struct symbol_dirs *dirs = &search->state->origin->store->symbol_dirs;
+    struct symbol_dirs *dirs = &search->target->origin->places->symbol_dirs;
     for (size_t i = 0; i < COUNT_OF(compression_suffixes) && !search->over; i++) {
         AUTO_FREE char *full = mem_format("%s%s", name, compression_suffixes[i]);
         if (!i || symbol_dirs_named(dirs, full).count)
@@ -66,58 +71,63 @@ static void search_installed_vmlinux(struct elf_search *search, const char *rele
                         places[i][1]);
 }
 
-static struct found_elf find_vmlinux(struct object_state *state)
+struct found_elf find_vmlinux(struct search_target *target, const struct recorded_kernel *kernel,
+                              uint64_t *slide)
 {
-    const char *given = options_of(state)->vmlinux, *release = state->origin->facts.kernel_release;
-    struct build_id id = kernel_build_id(state);
-    struct elf_search search = elf_search_begin(state, GOAL_BINARY, MEMBER_BINARY, id);
+    const char *given = search_options(target)->vmlinux,
+               *release = target->origin->facts.kernel_release;
+    struct build_id id = recorded_kernel_id(kernel, target->origin);
+    struct elf_search search = elf_search_begin(target, GOAL_BINARY, MEMBER_BINARY, id);
+    struct vmlinux_check check = {.kernel = kernel};
     search.judge = judge_vmlinux;
+    search.context = &check;
     search.may_be_compressed = true;
     if (given)
         search_in(&search.search, NULL, "%s", given);
     if (given && !search.found.image)
-        object_warn_of_last_step(state, "--vmlinux");
+        search_target_warn_of_option(target, "--vmlinux");
     search_archive(&search.search);
     elf_search_by_id(&search, "elf");
     search_compressed_names(&search.search, "vmlinux");
     if (release)
         search_installed_vmlinux(&search, release);
     elf_search_debuginfod(&search, DEBUGINFOD_DEBUG_INFO);
+    *slide = check.slide;
     return search.found;
 }
 
 static struct verdict judge_module(struct elf_search *search, const struct candidate *file,
                                    const struct elf_image *image)
 {
-    struct object_state *state = search->search.state;
+    struct search_target *target = search->search.target;
     if (image->type != ET_REL)
         return unusable("it is no kernel module");
     if (search->id.size || file->is_packed)
         return (struct verdict){0};
-    const char *contradiction = layout_contradiction(state, image);
+    const char *contradiction = layout_contradiction(target, image);
     /* A module says which release it was built for. */
-    const char *release = state->origin->facts.kernel_release;
+    const char *release = target->origin->facts.kernel_release;
     struct bytes facts = elf_image_contents(image, ".modinfo");
     AUTO_FREE char *wanted = mem_format("vermagic=%s ", release ? release : "");
     if (!contradiction && release && facts.size &&
         !memmem(facts.data, facts.size, wanted, strlen(wanted)))
         contradiction = "it was built for another release of the kernel";
-    if (!contradiction && file->path && strcmp(file->path, state->file_path) == 0)
-        contradiction = inode_contradiction(state, file);
+    if (!contradiction && file->path && strcmp(file->path, target->file_path) == 0)
+        contradiction = inode_contradiction(target, file);
     return contradiction ? changed(contradiction) : (struct verdict){0};
 }
 
-static struct found_elf find_module(struct object_state *state)
+struct found_elf find_kernel_module(struct search_target *target)
 {
     struct elf_search search =
-        elf_search_begin(state, GOAL_BINARY, MEMBER_BINARY, state->object.build_id);
+        elf_search_begin(target, GOAL_BINARY, MEMBER_BINARY, target->object->build_id);
     search.judge = judge_module;
     search.may_be_compressed = true;
     search_archive(&search.search);
-    const char *path = state->file_path, *suffix = strstr(path_base_name(path), ".ko");
+    const char *path = target->file_path, *suffix = strstr(path_base_name(path), ".ko");
     /* perf records "[name]" for a module whose file it did not find. */
     AUTO_FREE char *plain = suffix ? mem_format("%.*s.ko", (int)(suffix - path), path)
-                                   : mem_format("%s.ko", state->object.name);
+                                   : mem_format("%s.ko", target->object->name);
     elf_search_by_id(&search, "elf");
     search_compressed_names(&search.search, path_base_name(plain));
     if (suffix) {
@@ -127,15 +137,4 @@ static struct found_elf find_module(struct object_state *state)
     }
     elf_search_debuginfod(&search, DEBUGINFOD_DEBUG_INFO);
     return search.found;
-}
-
-void find_kernel_elf(struct object_state *state)
-{
-    if (state->object.kind == OBJECT_KERNEL) {
-        state->binary = find_vmlinux(state);
-    } else if (state->mapping.start) {
-        state->binary = find_module(state);
-        state->debug = find_debug_file(state);
-        state->kernel_names->elf_slide = state->mapping.start;
-    }
 }

@@ -9,8 +9,9 @@
 
 enum {
     PIECE_SIZE = 64 << 10,
+    /* Past either of these a file is taken to be no list, so that /dev/zero ends at once. */
     MAX_BAD_LINES = 1 << 16,
-    MAX_BYTES_KEPT = 256 << 20,
+    MAX_BYTES_KEPT = 256 << 20, /* Real lists have up to 20 MB. */
 };
 
 struct cached_list {
@@ -143,7 +144,8 @@ struct error *kallsyms_cache_read(struct kallsyms_cache *cache, const struct can
     struct cached_list *list = find_list(cache, file);
     if (!list) {
         list = NEW(struct cached_list);
-        *list = (struct cached_list){file_identity_of(&file->status), file->bytes.data};
+        *list = (struct cached_list){.file = file_identity_of(&file->status),
+                                     .memory = file->bytes.data};
         list->failure = read_list(list, file, reporter);
         VECTOR_PUSH(&cache->lists, list);
     }

@@ -2,7 +2,7 @@
  * is read once. Any thread may ask. */
 #pragma once
 
-#include "analyzer/objects/search.h"
+#include "analyzer/objects/search/search.h"
 #include "formats/kernel/kallsyms.h"
 
 struct kallsyms_cache *kallsyms_cache_create(void);

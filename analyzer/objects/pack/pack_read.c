@@ -1,5 +1,5 @@
+#include "analyzer/objects/pack/layout.h"
 #include "analyzer/objects/pack/pack.h"
-#include "analyzer/objects/pack/packed.h"
 #include "base/text.h"
 #include "formats/archive/contents.h"
 #include "formats/perf/reader.h"
@@ -84,7 +84,8 @@ struct error *pack_read(struct input *archive, struct input **recording,
     const char *name = input_name(archive);
     CLEANUP(reading_free) struct reading reading = {0};
     CLEANUP(archive_contents_destroy_cleanup) struct archive_contents *contents = NULL;
-    TRY(archive_unpack(archive, &(struct archive_plan){begin_member, &reading}, &contents));
+    TRY(archive_unpack(archive, &(struct archive_plan){.begin = begin_member, .context = &reading},
+                       &contents));
     TRY(error_prefix(check_label(&reading), "%s", name));
     if (!reading.recording.count)
         return error_create(ERROR_CORRUPT,

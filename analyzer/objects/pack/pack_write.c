@@ -1,5 +1,6 @@
+#include "analyzer/objects/object_base.h"
+#include "analyzer/objects/pack/layout.h"
 #include "analyzer/objects/pack/pack.h"
-#include "analyzer/objects/pack/packed.h"
 #include "base/string_pool.h"
 #include "formats/archive/writer.h"
 #include "formats/perf/directory.h"
@@ -37,18 +38,22 @@ static void packing_free(struct packing *packing)
     VECTOR_FREE(&packing->files);
 }
 
-static void list_files(struct packing *packing, const struct object_state *state)
+static void list_files(struct packing *packing, const struct search_target *target)
 {
-    if (!state->log.count)
+    if (!target->log.entries.count)
         return;
-    AUTO_FREE char *folder = packed_folder(&state->object, &state->mapping, !state->id_is_doubted);
-    if (state->id_is_doubted)
-        VECTOR_PUSH(&packing->files, (struct packed_file){mem_format("%s" MEMBER_DOUBTED, folder)});
-    VECTOR_EACH (entry, &state->log) {
+    AUTO_FREE char *folder =
+        packed_folder(target->object, &target->mapping, !target->id_is_doubted);
+    if (target->id_is_doubted)
+        VECTOR_PUSH(&packing->files,
+                    (struct packed_file){.name = mem_format("%s" MEMBER_DOUBTED, folder)});
+    VECTOR_EACH (entry, &target->log.entries) {
         if (entry->step.outcome != SEARCH_USED)
             continue;
-        VECTOR_PUSH(&packing->files, (struct packed_file){mem_format("%s%s", folder, entry->member),
-                                                          entry->bytes, entry->path});
+        VECTOR_PUSH(&packing->files,
+                    (struct packed_file){.name = mem_format("%s%s", folder, entry->member),
+                                         .bytes = entry->bytes,
+                                         .path = entry->path});
         packing->total += entry->bytes.size;
     }
 }
@@ -59,7 +64,7 @@ static int compare_files(const void *left, const void *right)
     return strcmp(a->name, b->name);
 }
 
-/* What has been written of an input leaves memory. */
+/* If the bytes are an input's, each piece is evicted from memory once it is written. */
 static struct error *add_bytes(struct packing *packing, const char *name, struct bytes bytes,
                                const struct input *input)
 {
@@ -94,7 +99,7 @@ static struct error *add_file(struct packing *packing, const struct packed_file 
     return add_input(packing, file->name, input);
 }
 
-/* Many objects may use one file, as modules do the list of symbols. It is stored once. */
+/* Many objects may use one file, as kernel modules do the list of symbols. It is stored once. */
 static struct error *add_files(struct packing *packing)
 {
     CLEANUP(string_pool_free) struct string_pool sources = {0};
@@ -138,8 +143,8 @@ struct error *pack_write(struct writer *out, struct object_store *store, struct 
                          const struct pack_options *options)
 {
     CLEANUP(packing_free) struct packing packing = {.reporter = options->reporter};
-    VECTOR_EACH (state, &store->objects)
-        list_files(&packing, *state);
+    for (size_t i = 0; i < object_store_count(store); i++)
+        list_files(&packing, &object_base_of(object_store_get(store, i))->target);
     VECTOR_SORT(&packing.files, compare_files);
 
     CLEANUP(perf_data_files_close) struct perf_data_files parts = {0};

@@ -2,7 +2,7 @@
  * Any thread may ask. */
 #pragma once
 
-#include "analyzer/objects/host.h"
+#include "analyzer/objects/search/host.h"
 #include "base/vector.h"
 
 struct uncompressed_files {

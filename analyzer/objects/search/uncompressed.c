@@ -1,4 +1,4 @@
-#include "analyzer/objects/uncompressed.h"
+#include "analyzer/objects/search/uncompressed.h"
 
 #include <unistd.h>
 
@@ -47,6 +47,7 @@ struct error *uncompressed_files_get(struct uncompressed_files *files, int fd,
     if (!elf_has_magic(input_peek(copy)))
         return error_create(ERROR_CORRUPT, "not an ELF file");
     TRY(input_read_all(copy, bytes));
-    VECTOR_PUSH(&files->files, (struct uncompressed_file){file_identity_of(status), TAKE(copy)});
+    VECTOR_PUSH(&files->files,
+                (struct uncompressed_file){.source = file_identity_of(status), .copy = TAKE(copy)});
     return NULL;
 }

@@ -1,4 +1,4 @@
-#include "analyzer/objects/elf_search.h"
+#include "analyzer/objects/search/elf_search.h"
 
 static void release_image(void *image)
 {
@@ -12,7 +12,7 @@ static struct error *open_image(const struct elf_search *search, const struct ca
     if (candidate->fd >= 0) {
         if (!search->may_be_compressed || !file_is_compressed(candidate->fd))
             return elf_image_open(candidate->fd, image);
-        TRY(uncompressed_files_get(&search->search.state->origin->store->uncompressed,
+        TRY(uncompressed_files_get(&search->search.target->origin->places->uncompressed,
                                    candidate->fd, &candidate->status, &bytes));
     }
     return elf_image_from_memory(bytes, image);
@@ -34,7 +34,7 @@ static bool has_other_id(struct elf_search *search, const char *place,
 static void examine_elf(struct search *base, const struct candidate *candidate)
 {
     struct elf_search *search = (struct elf_search *)base;
-    struct object_state *state = base->state;
+    struct search_target *target = base->target;
     CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
     struct error *error = open_image(search, candidate, &image);
     if (error) {
@@ -51,17 +51,22 @@ static void examine_elf(struct search *base, const struct candidate *candidate)
         return;
     }
     search_accept(base, candidate, &image->build_id, image->file);
-    search->found = (struct found_elf){image, object_keep_text(state, candidate->place),
-                                       object_keep_text(state, candidate->root),
-                                       object_keep_text(state, candidate->path)};
-    object_possess(state, release_image, TAKE(image));
+    search->found = (struct found_elf){
+        .image = image,
+        .place = search_log_keep(&target->log, candidate->place),
+        .root = search_log_keep(&target->log, candidate->root),
+        .path = search_log_keep(&target->log, candidate->path),
+    };
+    search_target_own(target, release_image, TAKE(image));
     base->over = !verdict.look_further;
 }
 
-struct elf_search elf_search_begin(struct object_state *state, enum search_goal goal,
+struct elf_search elf_search_begin(struct search_target *target, enum search_goal goal,
                                    const char *member, struct build_id id)
 {
-    return (struct elf_search){{state, goal, member, examine_elf}, id};
+    return (struct elf_search){
+        .search = {.target = target, .goal = goal, .member = member, .examine = examine_elf},
+        .id = id};
 }
 
 static struct bytes wanted_id(const struct elf_search *search)
@@ -71,7 +76,7 @@ static struct bytes wanted_id(const struct elf_search *search)
 
 static void search_symbol_dirs_by_id(struct elf_search *search)
 {
-    struct symbol_dirs *dirs = &search->search.state->origin->store->symbol_dirs;
+    struct symbol_dirs *dirs = &search->search.target->origin->places->symbol_dirs;
     struct listed_files files = symbol_dirs_with_id(dirs, &search->id);
     for (size_t i = 0; i < files.count; i++)
         search_in(&search->search, NULL, "%s", files.items[i].path);
@@ -93,17 +98,29 @@ void elf_search_by_id(struct elf_search *search, const char *entry)
 
 void elf_search_debuginfod(struct elf_search *search, enum debuginfod_kind kind)
 {
-    struct object_state *state = search->search.state;
-    struct debuginfod *debuginfod = state->origin->store->debuginfod;
+    struct search_target *target = search->search.target;
+    struct debuginfod *debuginfod = target->origin->places->debuginfod;
     if (!search->id.size || search->search.over || !debuginfod)
         return;
     AUTO_FREE char *path = NULL;
     struct error *error =
-        debuginfod_fetch(debuginfod, kind, wanted_id(search), state->object.name, &path);
+        debuginfod_fetch(debuginfod, kind, wanted_id(search), target->object->name, &path);
     if (error) {
-        AUTO_FREE char *place = mem_format("debuginfod (%s)", options_of(state)->debuginfod_urls);
+        AUTO_FREE char *place =
+            mem_format("debuginfod (%s)", search_options(target)->debuginfod_urls);
         search_fail(&search->search, place, error);
     } else {
         search_in(&search->search, NULL, "%s", path);
     }
+}
+
+void search_beside(struct search *search, const struct found_elf *file, const char *relative)
+{
+    if (!file->path || search->over)
+        return;
+    AUTO_FREE char *real =
+        file->root ? mem_strdup(file->path + strlen(file->root)) : realpath(file->path, NULL);
+    AUTO_FREE char *folder = real ? path_directory(real) : NULL;
+    if (folder)
+        search_in(search, file->root, "%s/%s", folder, relative);
 }

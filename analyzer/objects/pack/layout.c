@@ -1,8 +1,10 @@
-#include "analyzer/objects/pack/packed.h"
+#include "analyzer/objects/pack/layout.h"
 
 #include <ctype.h>
 #include <zlib.h>
 
+#include "base/hash.h"
+#include "base/memory.h"
 #include "formats/archive/contents.h"
 
 enum {
@@ -61,23 +63,4 @@ uint64_t packed_fingerprint(const struct archive_contents *archive, const struct
         hash = hash_combine(hash_combine(hash, member->bytes.size), member->checksum);
     }
     return hash;
-}
-
-bool packed_file(const struct object_state *state, const char *member, char **place,
-                 struct bytes *bytes)
-{
-    const struct archive_contents *archive = state->origin->archive;
-    AUTO_FREE char *folder = packed_folder(&state->object, &state->mapping, !state->id_is_doubted);
-    AUTO_FREE char *name = mem_format("%s%s", folder, member);
-    const struct archive_member *found = archive_find(archive, name);
-    *place = mem_format("%s(%s)", archive_name(archive), name);
-    *bytes = found ? found->bytes : (struct bytes){0};
-    return found;
-}
-
-bool packed_has(const struct object_state *state, const char *member)
-{
-    AUTO_FREE char *place = NULL;
-    struct bytes bytes;
-    return state->origin->archive && packed_file(state, member, &place, &bytes);
 }

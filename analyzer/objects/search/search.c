@@ -1,9 +1,8 @@
-#include "analyzer/objects/search.h"
+#include "analyzer/objects/search/search.h"
 
 #include <errno.h>
 #include <unistd.h>
 
-#include "analyzer/objects/pack/packed.h"
 #include "base/writer.h"
 
 static const char *const goal_names[GOAL_COUNT] = {
@@ -13,39 +12,25 @@ static const char *const goal_names[GOAL_COUNT] = {
     [GOAL_JIT_DUMP] = "jitdump file",
 };
 
-static void log_step(struct search *search, struct logged_step entry, const struct build_id *id)
+static size_t log_step(struct search *search, struct logged_step entry, const struct build_id *id)
 {
-    struct object_state *state = search->state;
+    struct search_target *target = search->target;
     entry.is_guess = search->is_guessing;
     entry.step.goal = search->goal;
-    entry.step.place = object_keep_text(state, entry.step.place);
-    entry.step.reason = object_keep_text(state, entry.step.reason);
     entry.step.build_id = id ? *id : (struct build_id){0};
-    report(options_of(state)->reporter, REPORT_DETAIL, "%s: %s at %s: %s", state->object.name,
-           goal_names[search->goal], entry.step.place,
+    report(search_options(target)->reporter, REPORT_DETAIL, "%s: %s at %s: %s",
+           target->object->name, goal_names[search->goal], entry.step.place,
            *entry.step.reason ? entry.step.reason : "found");
-    SCOPED_LOCK(&state->lock);
+    size_t index = search_log_add(&target->log, entry);
     if (!search->step_count++)
-        search->first_step = state->log.count;
-    VECTOR_PUSH(&state->log, entry);
-}
-
-/* This search's latest step that matches, or NULL. Hold the object's lock. */
-static struct logged_step *find_step(const struct search *search, const char *place, bool used)
-{
-    for (size_t i = search->state->log.count; search->step_count && i > search->first_step; i--) {
-        struct logged_step *entry = &search->state->log.items[i - 1];
-        if (entry->step.goal == search->goal &&
-            (used ? entry->step.outcome == SEARCH_USED : strcmp(entry->step.place, place) == 0))
-            return entry;
-    }
-    return NULL;
+        search->first_step = index;
+    return index;
 }
 
 static bool was_tried(const struct search *search, const char *place)
 {
-    SCOPED_LOCK(&search->state->lock);
-    return find_step(search, place, false);
+    return search->step_count &&
+           search_log_has(&search->target->log, search->first_step, search->goal, place);
 }
 
 void search_reject(struct search *search, const char *place, enum search_outcome outcome,
@@ -55,7 +40,9 @@ void search_reject(struct search *search, const char *place, enum search_outcome
     va_start(arguments, format);
     AUTO_FREE char *reason = mem_vformat(format, arguments);
     va_end(arguments);
-    log_step(search, (struct logged_step){{.outcome = outcome, place, reason}}, id);
+    log_step(search,
+             (struct logged_step){.step = {.outcome = outcome, .place = place, .reason = reason}},
+             id);
 }
 
 void search_fail(struct search *search, const char *place, struct error *error)
@@ -65,25 +52,19 @@ void search_fail(struct search *search, const char *place, struct error *error)
     error_destroy(error);
 }
 
-static void withdraw_accepted(struct search *search)
-{
-    SCOPED_LOCK(&search->state->lock);
-    struct logged_step *earlier = find_step(search, NULL, true);
-    if (earlier) {
-        earlier->step.outcome = SEARCH_UNUSABLE;
-        earlier->step.reason = "a file that was found later has more in it";
-    }
-}
-
 void search_accept(struct search *search, const struct candidate *candidate,
                    const struct build_id *id, struct bytes bytes)
 {
-    withdraw_accepted(search);
-    struct logged_step entry = {{.outcome = SEARCH_USED, candidate->place, ""},
-                                object_keep_text(search->state, search->member),
-                                bytes,
-                                object_keep_text(search->state, candidate->path)};
-    log_step(search, entry, id);
+    if (search->has_accepted)
+        search_log_supersede(&search->target->log, search->accepted_step);
+    struct logged_step entry = {
+        .step = {.outcome = SEARCH_USED, .place = candidate->place, .reason = ""},
+        .member = search->member,
+        .bytes = bytes,
+        .path = candidate->path,
+    };
+    search->accepted_step = log_step(search, entry, id);
+    search->has_accepted = true;
 }
 
 static struct error *examine_file(struct search *search, const char *root, const char *path,
@@ -92,7 +73,7 @@ static struct error *examine_file(struct search *search, const char *root, const
     AUTO_FREE char *resolved = NULL;
     if (root)
         TRY(path_resolve_in_root(root, path, &resolved));
-    struct candidate candidate = {place, root, root ? resolved : path};
+    struct candidate candidate = {.place = place, .root = root, .path = root ? resolved : path};
     TRY(file_open_regular(candidate.path, &candidate.fd, &candidate.status));
     search->examine(search, &candidate);
     close(candidate.fd);
@@ -120,11 +101,11 @@ void search_recorded(struct search *search, bool is_checked, const char *format,
     va_start(arguments, format);
     AUTO_FREE char *path = mem_vformat(format, arguments);
     va_end(arguments);
-    const char *sysroot = options_of(search->state)->sysroot;
+    const char *sysroot = search_options(search->target)->sysroot;
     if (sysroot)
         search_in(search, sysroot, "%s", path);
     search->is_guessing = sysroot;
-    if ((!sysroot || is_checked) && !search->state->origin->archive)
+    if ((!sysroot || is_checked) && !search->target->origin->archive)
         search_in(search, NULL, "%s", path);
     search->is_guessing = false;
 }
@@ -132,16 +113,16 @@ void search_recorded(struct search *search, bool is_checked, const char *format,
 void search_memory(struct search *search, const char *place, struct bytes bytes)
 {
     if (!search->over)
-        search->examine(search, &(struct candidate){place, .fd = -1, .bytes = bytes});
+        search->examine(search, &(struct candidate){.place = place, .fd = -1, .bytes = bytes});
 }
 
 void search_archive(struct search *search)
 {
-    if (!search->state->origin->archive || search->over)
+    if (!search->target->origin->archive || search->over)
         return;
     struct candidate candidate = {.fd = -1, .is_packed = true};
     AUTO_FREE char *place = NULL;
-    bool found = packed_file(search->state, search->member, &place, &candidate.bytes);
+    bool found = search_target_packed(search->target, search->member, &place, &candidate.bytes);
     candidate.place = place;
     if (found)
         search->examine(search, &candidate);
@@ -152,7 +133,7 @@ void search_archive(struct search *search)
 
 void search_symbol_dirs(struct search *search, const char *name)
 {
-    struct symbol_dirs *dirs = &search->state->origin->store->symbol_dirs;
+    struct symbol_dirs *dirs = &search->target->origin->places->symbol_dirs;
     if (search->over)
         return;
     struct listed_files files = symbol_dirs_named(dirs, name);
@@ -165,7 +146,7 @@ void search_symbol_dirs(struct search *search, const char *name)
 
 void search_beside_recording(struct search *search, const char *name)
 {
-    const char *recording = search->state->origin->facts.path;
+    const char *recording = search->target->origin->facts.path;
     if (!recording)
         return;
     AUTO_FREE char *folder = path_directory(recording);
@@ -174,9 +155,9 @@ void search_beside_recording(struct search *search, const char *name)
 
 void search_live_root(struct search *search, const char *path)
 {
-    const struct object_state *state = search->state;
-    AUTO_FREE char *root = mem_format("/proc/%u/root", state->mapping.pid);
-    if (!search->over && state->origin->relation != HOST_OTHER &&
+    const struct search_target *target = search->target;
+    AUTO_FREE char *root = mem_format("/proc/%u/root", target->mapping.pid);
+    if (!search->over && target->origin->relation != HOST_OTHER &&
         (access(root, F_OK) == 0 || errno != ENOENT))
         search_in(search, root, "%s", path);
 }
@@ -194,12 +175,12 @@ static void search_perf_cache(struct search *search, const char *cache, struct b
 
 void search_perf_caches(struct search *search, const struct build_id *id, const char *entry)
 {
-    const struct object_store_options *options = options_of(search->state);
+    const struct object_store_options *options = search_options(search->target);
     for (size_t i = 0; i <= options->symbol_dir_count && id->size && !search->over; i++) {
         bool is_own = i == options->symbol_dir_count;
         const char *cache = is_own ? options->build_id_cache : options->symbol_dirs[i];
         AUTO_FREE char *index = cache ? mem_format("%s/.build-id", cache) : NULL;
-        if (!cache || (is_own ? !!search->state->origin->archive : access(index, F_OK) != 0))
+        if (!cache || (is_own ? !!search->target->origin->archive : access(index, F_OK) != 0))
             continue;
         search_perf_cache(search, cache, (struct bytes){id->bytes, id->size}, entry);
         search_perf_cache(search, cache, build_id_unpadded(id), entry);
@@ -219,7 +200,7 @@ struct error *search_map(struct search *search, const struct candidate *candidat
     if (candidate->fd < 0)
         return NULL;
     struct mapped_file *file = NEW(struct mapped_file);
-    object_possess(search->state, release_mapped_file, file);
+    search_target_own(search->target, release_mapped_file, file);
     TRY(file_map(candidate->fd, candidate->status.st_size, file));
     *bytes = file->bytes;
     return NULL;

@@ -1,4 +1,4 @@
-#include "analyzer/objects/sameness.h"
+#include "analyzer/objects/search/sameness.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -15,7 +15,7 @@ static bool runs_on(const struct elf_image *image, const struct arch *kernel)
 }
 
 /* Whether a loader, with pages of this size, could have mapped a segment so. The first mapping of a
- * file is longer: it reserves the room for all. */
+ * file may be longer than its segment, since it reserves the room for all segments. */
 static bool loads_segment(const struct recorded_mapping *mapping, const struct elf_segment *segment,
                           uint64_t page)
 {
@@ -35,17 +35,18 @@ static bool loads_any_segment(const struct recorded_mapping *mapping, const stru
     return false;
 }
 
-const char *layout_contradiction(const struct object_state *state, const struct elf_image *image)
+const char *layout_contradiction(const struct search_target *target, const struct elf_image *image)
 {
-    const struct recorded_mapping *mapping = &state->mapping;
-    const struct arch *arch = state->origin->facts.arch;
+    const struct recorded_mapping *mapping = &target->mapping;
+    const struct arch *arch = target->origin->facts.arch;
     if (arch && !runs_on(image, arch))
         return "it is for another architecture";
-    if (state->object.kind != OBJECT_FILE)
+    if (target->object->kind != OBJECT_FILE)
         return NULL;
     if (mapping->offset >= image->file.size)
         return "it is shorter than the file that was mapped";
-    /* What perf found in /proc when it began has no time, and may be any piece of a segment. */
+    /* A mapping that perf read from /proc/PID/maps has no time, and may be any piece of a segment.
+     */
     bool is_from_loader =
         mapping->time && (mapping->start | mapping->length | mapping->offset) % MIN_PAGE_SIZE == 0;
     if (is_from_loader && !loads_any_segment(mapping, image))
@@ -77,9 +78,9 @@ bool is_mapped_inode(const struct recorded_mapping *mapping, int fd, const struc
            generation[0] == (uint32_t)mapping->inode_generation;
 }
 
-/* The time of the last change is a poor stand-in: perf's cache changes it by linking to the file.
- */
-static struct timespec time_of_making(int fd, const struct stat *status)
+/* The file's birth time. Without one it is ctime, which may be too late: perf's cache changes ctime
+ * when it makes a hard link to the file. */
+static struct timespec birth_time(int fd, const struct stat *status)
 {
     struct statx more;
     if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &more) != 0 || !(more.stx_mask & STATX_BTIME))
@@ -90,29 +91,29 @@ static struct timespec time_of_making(int fd, const struct stat *status)
 /* Some file systems show stat() another number than they showed perf. overlayfs does for a file
  * that it has copied to its upper layer, as perf's cache makes it do; such a copy keeps its old
  * time of modification. FUSE may number a file anew at any time. */
-static bool has_other_inode(const struct object_state *state, int fd, const struct stat *status)
+static bool has_other_inode(const struct search_target *target, int fd, const struct stat *status)
 {
-    if (!state->mapping.inode || is_mapped_inode(&state->mapping, fd, status))
+    if (!target->mapping.inode || is_mapped_inode(&target->mapping, fd, status))
         return false;
     struct statfs system = {0};
     fstatfs(fd, &system);
     if (system.f_type != OVERLAYFS_SUPER_MAGIC)
         return system.f_type != FUSE_SUPER_MAGIC;
-    struct timespec made = time_of_making(fd, status), written = state->origin->facts.written;
+    struct timespec made = birth_time(fd, status), written = target->origin->facts.written;
     return !is_later(made, status->st_mtim) || (written.tv_sec && is_later(made, written));
 }
 
-const char *inode_contradiction(const struct object_state *state, const struct candidate *file)
+const char *inode_contradiction(const struct search_target *target, const struct candidate *file)
 {
-    const struct origin *origin = state->origin;
-    const struct recorded_mapping *mapping = &state->mapping;
+    const struct origin *origin = target->origin;
+    const struct recorded_mapping *mapping = &target->mapping;
     bool is_same_inode = is_mapped_inode(mapping, file->fd, &file->status);
     bool is_same_disk =
         origin->relation == HOST_SAME || is_same_inode ||
         (origin->relation == HOST_UNKNOWN && is_on_mapped_device(mapping, &file->status));
     if (!is_same_disk)
         return NULL;
-    if (has_other_inode(state, file->fd, &file->status))
+    if (has_other_inode(target, file->fd, &file->status))
         return "it is not the file that was mapped: its inode differs";
     struct timespec written = origin->facts.written;
     /* A time in whole seconds may have been cut short by a copy. */
@@ -134,21 +135,20 @@ static bool has_first_mapped_file(const struct origin *origin)
     return !error && is_mapped_inode(origin->first_file, fd, &status);
 }
 
-bool build_id_is_of_another_file(const struct object_state *state)
+bool build_id_is_of_another_file(const struct search_target *target)
 {
-    const struct origin *origin = state->origin;
-    if (!state->object.build_id.size || !state->mapping.inode || origin->relation != HOST_SAME)
+    const struct origin *origin = target->origin;
+    if (!target->object->build_id.size || !target->mapping.inode || origin->relation != HOST_SAME)
         return false;
     CLEANUP(file_close) int fd = -1;
     struct stat status;
     CLEANUP(error_destroy_cleanup)
-    struct error *error = file_open_regular(state->file_path, &fd, &status);
+    struct error *error = file_open_regular(target->file_path, &fd, &status);
     /* A file that came later may be the same build, installed again. */
-    if (error || !has_other_inode(state, fd, &status) ||
-        !is_later(origin->facts.written, time_of_making(fd, &status)) ||
-        !has_first_mapped_file(origin))
+    if (error || !has_other_inode(target, fd, &status) ||
+        !is_later(origin->facts.written, birth_time(fd, &status)) || !has_first_mapped_file(origin))
         return false;
     CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
     error = elf_image_open(fd, &image);
-    return !error && build_id_equal(&image->build_id, &state->object.build_id);
+    return !error && build_id_equal(&image->build_id, &target->object->build_id);
 }

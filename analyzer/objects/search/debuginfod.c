@@ -1,4 +1,4 @@
-#include "analyzer/objects/debuginfod.h"
+#include "analyzer/objects/search/debuginfod.h"
 
 #include <elfutils/debuginfod.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-#include "analyzer/objects/host.h"
+#include "analyzer/objects/search/host.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "analyzer/objects/store.h"
+#include "analyzer/objects/origin_facts.h"
 #include "base/parallel.h"
 
 struct host {
@@ -20,14 +20,14 @@ enum host_relation {
     HOST_OTHER,
 };
 
-/* Zeroed is no file. */
+/* Which file this is on this machine. Zeroed is no file. */
 struct file_identity {
     uint64_t device, inode;
 };
 
 static inline struct file_identity file_identity_of(const struct stat *status)
 {
-    return (struct file_identity){status->st_dev, status->st_ino};
+    return (struct file_identity){.device = status->st_dev, .inode = status->st_ino};
 }
 
 static inline bool file_identity_equal(struct file_identity a, struct file_identity b)

@@ -4,7 +4,7 @@
  * no place is tried twice. */
 #pragma once
 
-#include "analyzer/objects/state.h"
+#include "analyzer/objects/search/target.h"
 #include "formats/file.h"
 
 /* A file that was found: open if fd is not -1, and otherwise in memory. */
@@ -18,14 +18,17 @@ struct candidate {
 };
 
 struct search {
-    struct object_state *state;
+    struct search_target *target;
     enum search_goal goal;
     const char *member; /* The file's name in an archive. */
     /* Calls search_accept() or search_reject(), and sets `over` if nothing better can come. */
     void (*examine)(struct search *search, const struct candidate *candidate);
     bool over;
     bool is_guessing; /* Another build at the place now being tried would be no surprise. */
-    size_t first_step, step_count;
+    size_t step_count;
+    /* Indices into the target's log: of this search's first step, and of the file that it uses. */
+    size_t first_step, accepted_step;
+    bool has_accepted;
 };
 
 /* Tries a path inside a root, or on this machine if the root is NULL. */

@@ -4,8 +4,9 @@
 
 #include <inttypes.h>
 
-#include "analyzer/objects/state.h"
+#include "analyzer/objects/identity.h"
 
+struct archive_contents;
 enum {
     PACK_VERSION = 1
 };
@@ -38,9 +39,3 @@ bool packed_doubts_id(const struct archive_contents *archive, const struct objec
 /* A number that is equal for two archives if they hold the same files for an object's build id. */
 uint64_t packed_fingerprint(const struct archive_contents *archive, const struct object *object,
                             const struct recorded_mapping *mapping);
-
-/* False if the object is not from an archive. */
-bool packed_has(const struct object_state *state, const char *member);
-/* The place, for messages, is set even if the file is not there. It is to be freed. */
-bool packed_file(const struct object_state *state, const char *member, char **place,
-                 struct bytes *bytes);

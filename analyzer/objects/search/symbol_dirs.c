@@ -1,4 +1,4 @@
-#include "analyzer/objects/symbol_dirs.h"
+#include "analyzer/objects/search/symbol_dirs.h"
 
 #include <fts.h>
 #include <string.h>
@@ -33,8 +33,9 @@ static void list_folder(struct symbol_dirs *dirs, const char *folder)
         if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL && entry->fts_info != FTS_NSOK)
             continue;
         const char *path = arena_strdup(&dirs->arena, entry->fts_path);
-        VECTOR_PUSH(&dirs->by_name,
-                    (struct listed_file){path, path_base_name(path), .order = dirs->by_name.count});
+        VECTOR_PUSH(&dirs->by_name, (struct listed_file){.path = path,
+                                                         .name = path_base_name(path),
+                                                         .order = dirs->by_name.count});
     }
     fts_close(walk);
 }
@@ -76,7 +77,7 @@ static struct listed_files equal_files(const struct listed_file *files, size_t c
     const struct listed_file *end = first;
     while (end < files + count && compare(end, key) == 0)
         end++;
-    return (struct listed_files){first, end - first};
+    return (struct listed_files){.items = first, .count = end - first};
 }
 
 static void list_once(struct symbol_dirs *dirs)

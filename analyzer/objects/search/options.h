@@ -1,0 +1,17 @@
+/* Where the user says that files are. */
+#pragma once
+
+#include "base/reporter.h"
+
+/* NULL means none. The strings must outlive the store. */
+struct object_store_options {
+    const char *sysroot;
+    const char *const *symbol_dirs;
+    size_t symbol_dir_count;
+    const char *kallsyms, *vmlinux;
+    const char *build_id_cache; /* perf's: $PERF_BUILDID_DIR, or else $HOME/.debug. */
+    /* $DEBUGINFOD_URLS. The client library reads that variable itself, with its timeout and cache
+     * settings, so this only turns it on and names the servers in messages. */
+    const char *debuginfod_urls;
+    const struct reporter *reporter;
+};

@@ -1,0 +1,55 @@
+#include "analyzer/objects/search/places.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+static struct error *check_option(const char *option, const char *path, bool is_folder)
+{
+    struct stat status;
+    if (!path)
+        return NULL;
+    if (stat(path, &status) != 0 || access(path, is_folder ? X_OK : R_OK) != 0)
+        return error_from_errno(errno, "%s %s", option, path);
+    if (is_folder != S_ISDIR(status.st_mode))
+        return error_from_errno(is_folder ? ENOTDIR : EISDIR, "%s %s", option, path);
+    return NULL;
+}
+
+struct error *search_places_check(const struct object_store_options *options)
+{
+    TRY(check_option("--sysroot", options->sysroot, true));
+    for (size_t i = 0; i < options->symbol_dir_count; i++)
+        TRY(check_option("--symbol-dir", options->symbol_dirs[i], true));
+    TRY(check_option("--kallsyms", options->kallsyms, false));
+    return check_option("--vmlinux", options->vmlinux, false);
+}
+
+static char *without_final_slashes(const char *path)
+{
+    size_t length = strlen(path);
+    while (length && path[length - 1] == '/')
+        length--;
+    return mem_format("%.*s", (int)length, path);
+}
+
+void search_places_init(struct search_places *places, const struct object_store_options *options)
+{
+    *places = (struct search_places){
+        .options = *options,
+        .symbol_dirs = {.folders = options->symbol_dirs, .count = options->symbol_dir_count},
+    };
+    if (options->sysroot)
+        places->options.sysroot = places->sysroot = without_final_slashes(options->sysroot);
+    if (options->debuginfod_urls)
+        places->debuginfod = debuginfod_create(options->reporter);
+    uncompressed_files_init(&places->uncompressed);
+    host_describe(&places->host);
+}
+
+void search_places_free(struct search_places *places)
+{
+    symbol_dirs_free(&places->symbol_dirs);
+    uncompressed_files_free(&places->uncompressed);
+    debuginfod_destroy(places->debuginfod);
+    free(places->sysroot);
+}
