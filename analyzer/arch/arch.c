@@ -16,6 +16,17 @@
     .elf_machine = EM_MIPS, .sp_slot = 29, .fp_slot = NO_SLOT, .link_slot = 31, \
     .callee_saved = BITS(16, 23) | BITS(28, 30), .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31}
 
+/* __kernel_vsyscall pushes ecx, edx and ebp (arch/x86/entry/vdso/vdso32/system_call.S). */
+static const struct vdso_system_call i386_system_call = {
+    .pushed_slot = 2,
+    .pushed_offset = 4,
+    .rule = {.cfa = {.kind = VALUE_REGISTER, .base = 4, .offset = 16},
+             .return_slot = SLOT_PC,
+             .count = 2,
+             .saved = {{.slot = SLOT_PC, .kind = VALUE_AT_CFA, .offset = -4},
+                       {.slot = 5, .kind = VALUE_AT_CFA, .offset = -16}}},
+};
+
 /* clang-format off */
 static const struct arch arches[ISA_COUNT] = {
     [ISA_X86_64] = {
@@ -23,6 +34,13 @@ static const struct arch arches[ISA_COUNT] = {
         .sp_slot = 7, .fp_slot = 6, .link_slot = NO_SLOT, .red_zone = 128,
         .callee_saved = BIT(3) | BITS(6, 7) | BITS(12, 15),
         .code_mask = UINT64_MAX,
+        .expression_pc_dwarf = 16,
+        /* push %rbp; mov %rsp,%rbp, which has two encodings. */
+        .record_prologues = {{4, {0x55, 0x48, 0x89, 0xe5}}, {4, {0x55, 0x48, 0x8b, 0xec}}},
+        .go_cfi_mark = GO_MARK_ALIGNMENT,
+        .compat = &arches[ISA_I386],
+        /* See perf_get_regs_user() in arch/x86/kernel/perf_regs.c. */
+        .unknown_in_nmi = BIT(3) | BITS(12, 15),
         .perf_slots = {SLOT(0), SLOT(3), SLOT(2), SLOT(1), SLOTS_4(4), SLOT(SLOT_PC),
                        [16] = SLOTS_8(8)},
     },
@@ -31,6 +49,9 @@ static const struct arch arches[ISA_COUNT] = {
         .sp_slot = 4, .fp_slot = 5, .link_slot = NO_SLOT,
         .callee_saved = BITS(3, 7),
         .code_mask = UINT32_MAX,
+        .expression_pc_dwarf = 8,
+        .record_prologues = {{3, {0x55, 0x89, 0xe5}}, {3, {0x55, 0x8b, 0xec}}},
+        .vdso_system_call = &i386_system_call,
         .perf_slots = {SLOT(0), SLOT(3), SLOT(1), SLOT(2), SLOT(6), SLOT(7), SLOT(5), SLOT(4),
                        SLOT(SLOT_PC)},
     },
@@ -40,6 +61,11 @@ static const struct arch arches[ISA_COUNT] = {
         .callee_saved = BITS(19, 29) | BIT(31),
         /* perf does not record the signature's mask. Code lies below 2^48 unless it asks not to. */
         .code_mask = BITS(0, 47),
+        .record_is_anywhere_in_frame = true,
+        /* stp x29, x30, [sp, #-16]!; mov x29, sp */
+        .record_prologues = {{8, {0xfd, 0x7b, 0xbf, 0xa9, 0xfd, 0x03, 0x00, 0x91}}},
+        .go_cfi_mark = GO_MARK_SP_RULE,
+        .compat = &arches[ISA_ARM],
         .perf_slots = {SLOTS_16(0), SLOTS_16(16), SLOT(SLOT_PC)},
     },
     [ISA_ARM] = {
@@ -56,12 +82,14 @@ static const struct arch arches[ISA_COUNT] = {
     },
     [ISA_MIPS64] = {
         .name = "mips64", .isa = ISA_MIPS64, .word_size = 8, .code_mask = BITS(1, 63), MIPS_FIELDS,
+        .compat = &arches[ISA_MIPS32],
     },
     [ISA_S390X] = {
         .name = "s390x", .isa = ISA_S390X, .elf_machine = EM_S390, .word_size = 8,
         .sp_slot = 15, .fp_slot = NO_SLOT, .link_slot = 14, .pc_dwarf = {65}, .cfa_above_sp = 160,
         .callee_saved = BITS(6, 13) | BIT(15) | BITS(24, 31),
         .code_mask = UINT64_MAX,
+        .save_area_link_offset = 112, .kernel_has_own_address_space = true,
         .perf_slots = {SLOTS_16(0),
                        SLOT(16), SLOT(20), SLOT(17), SLOT(21), SLOT(18), SLOT(22), SLOT(19),
                        SLOT(23), SLOT(24), SLOT(28), SLOT(25), SLOT(29), SLOT(26), SLOT(30),
@@ -70,14 +98,14 @@ static const struct arch arches[ISA_COUNT] = {
     [ISA_PPC64] = {
         .name = "ppc64", .isa = ISA_PPC64, .elf_machine = EM_PPC64, .word_size = 8,
         .sp_slot = 1, .fp_slot = 1, .link_slot = SLOT_EXTRA, .extra_dwarf = 65, .pc_dwarf = {67},
-        .red_zone = 288,
+        .red_zone = 288, .back_chain_link_offset = 16, .chain_lists_link_register = true,
         .callee_saved = BITS(1, 2) | BITS(13, 31),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOTS_16(0), SLOTS_16(16), SLOT(SLOT_PC), [36] = SLOT(SLOT_EXTRA)},
     },
     [ISA_RISCV64] = {
         .name = "riscv64", .isa = ISA_RISCV64, .elf_machine = EM_RISCV, .word_size = 8,
-        .sp_slot = 2, .fp_slot = 8, .link_slot = 1,
+        .sp_slot = 2, .fp_slot = 8, .link_slot = 1, .fp_is_cfa = true,
         .callee_saved = BITS(2, 4) | BITS(8, 9) | BITS(18, 27),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31},
@@ -117,16 +145,7 @@ const struct arch *arch_of_name(const char *machine)
 
 const struct arch *arch_compat(const struct arch *arch)
 {
-    switch (arch->isa) {
-    case ISA_X86_64:
-        return &arches[ISA_I386];
-    case ISA_AARCH64:
-        return &arches[ISA_ARM];
-    case ISA_MIPS64:
-        return &arches[ISA_MIPS32];
-    default:
-        return arch->word_size == 4 ? arch : NULL;
-    }
+    return arch->word_size == 4 ? arch : arch->compat;
 }
 
 unsigned arch_slot_of_dwarf(const struct arch *arch, uint64_t number)

@@ -44,7 +44,7 @@ static struct shown_step describe_step(const struct trace *trace, size_t index)
     if (frame->sp && caller_sp)
         step.cfa = caller_sp + arch->cfa_above_sp;
     const struct unwind_rule *rule = site_rule(site);
-    if (rule->method != METHOD_NONE) {
+    if (rule_is_known(rule)) {
         step.rule_source = frame_method_name(rule->method);
         write_rule(&step.rule, arch, rule);
     }

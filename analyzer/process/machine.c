@@ -42,7 +42,7 @@ static struct build_id listed_id(struct machine *machine, const char *path)
     return machine->listed_count ? *listed_id_slot(machine, path) : (struct build_id){0};
 }
 
-/* Made as late as can be, since a pipe tells these facts among its first records. */
+/* Created on first use, since a pipe gives these facts only among its first records. */
 static struct origin *origin(struct machine *machine)
 {
     if (machine->origin)
@@ -83,7 +83,8 @@ static void map(struct machine *machine, struct address_space **space,
         machine->observer->mapping(machine->observer->context, &mapping);
 }
 
-/* A JIT compiler makes its code writable and executable in turn while other threads run it. */
+/* Applies a mapping that is not executable. It removes the code that it covers, except generated
+ * code: a JIT compiler makes that writable and executable in turn while other threads run it. */
 static void map_data(struct address_space **space, const struct perf_mmap *mmap)
 {
     const struct mapping *first = address_space_from(*space, mmap->start);
@@ -104,7 +105,8 @@ static struct build_id build_id_of(struct machine *machine, const struct perf_mm
     return listed_id(machine, mmap->path);
 }
 
-/* The kernel maps the program, its loader, and last its own pages. Later files are the loader's. */
+/* Tracks an exec by its mappings. The kernel maps the program, its loader, and last the vDSO. Any
+ * file after that was mapped by the running loader. */
 static void follow_exec(struct process *process, const struct perf_mmap *mmap)
 {
     if (process->exec_stage == EXEC_LOADING && strcmp(mmap->path, "[vdso]") == 0)

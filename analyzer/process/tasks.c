@@ -29,7 +29,8 @@ static void forget_thread(struct tasks *tasks, uint64_t key)
     tasks->recent = NULL;
 }
 
-/* Samples from late in an exit have no thread id. Their thread goes with the process's first. */
+/* Samples from late in an exit have no thread id, and are kept under PERF_UNKNOWN. That entry is
+ * forgotten with the process's main thread. */
 static void forget_ended_thread(struct tasks *tasks, uint32_t pid, uint32_t tid)
 {
     forget_thread(tasks, thread_key(pid, tid));
@@ -92,7 +93,8 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork, uint64_t time
     if (!copies)
         return;
     child->process->space = address_space_keep(parent->process->space);
-    /* A daemon forks twice, and the process in between is rarely sampled. */
+    /* A daemon forks twice, and the process in between is rarely sampled. So a parent without
+     * samples passes on its own parent as the origin of the stack. */
     bool passes_on = parent->profile_thread == NO_ID && parent->lineage.parent;
     child->lineage.parent = passes_on ? parent->lineage.parent : parent->lineage.id;
     child->lineage.forked_at = passes_on ? parent->lineage.forked_at : time;

@@ -84,7 +84,7 @@ static void propose(struct bridge_candidates *candidates, struct bridge bridge)
 /* From the stack pointer up to the caller's. 0 if that is no constant. */
 static uint64_t size_by_rule(const struct arch *arch, const struct unwind_rule *rule)
 {
-    bool is_fixed = rule->method != METHOD_NONE && rule->cfa.kind == VALUE_REGISTER &&
+    bool is_fixed = rule_is_known(rule) && rule->cfa.kind == VALUE_REGISTER &&
                     rule->cfa.base == arch->sp_slot && rule->cfa.offset > arch->cfa_above_sp;
     return is_fixed ? rule->cfa.offset - arch->cfa_above_sp : 0;
 }

@@ -4,8 +4,11 @@
 #include "analyzer/unwind/unwind_info.h"
 
 enum {
-    REMEMBERED = 4096,
+    /* Entries in each thread's direct-mapped cache: 128 KB, which stays in the L2 cache. */
+    CACHED_ANSWERS = 4096,
+    /* How many functions can return within one skid. */
     DESCENT_LEVELS = 4,
+    /* Bounds the work of one search. Past it, the answer is that no path was found. */
     DESCENT_FUNCTIONS = 128,
 };
 
@@ -24,8 +27,11 @@ enum question {
 
 struct evidence_entry {
     const struct site *caller, *callee;
+    uint8_t question; /* enum question */
+    /* The answer, in the fields that its question needs. */
+    bool holds;
+    uint8_t reach; /* enum reach */
     struct site *site;
-    uint8_t question, reach;
 };
 
 void evidence_free(struct evidence *evidence)
@@ -38,13 +44,12 @@ static bool recall(struct evidence *evidence, enum question question, const stru
                    const struct site *callee, struct evidence_entry **entry)
 {
     if (!evidence->recent)
-        evidence->recent = NEW_ARRAY(struct evidence_entry, REMEMBERED);
-    *entry =
-        &evidence
-             ->recent[hash_combine((uintptr_t)caller + question, (uintptr_t)callee) % REMEMBERED];
+        evidence->recent = NEW_ARRAY(struct evidence_entry, CACHED_ANSWERS);
+    *entry = &evidence->recent[hash_combine((uintptr_t)caller + question, (uintptr_t)callee) %
+                               CACHED_ANSWERS];
     if ((*entry)->caller == caller && (*entry)->callee == callee && (*entry)->question == question)
         return true;
-    **entry = (struct evidence_entry){caller, callee, .question = question};
+    **entry = (struct evidence_entry){.caller = caller, .callee = callee, .question = question};
     return false;
 }
 
@@ -104,9 +109,9 @@ bool evidence_target_keeps_record(struct evidence *evidence, struct site *caller
 {
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_KEEPS_RECORD, caller, NULL, &entry))
-        entry->reach =
+        entry->holds =
             unwind_info_any_rule(caller->info, caller->call_target, may_have_record, caller->info);
-    return entry->reach;
+    return entry->holds;
 }
 
 bool evidence_calls_with_record(struct evidence *evidence, struct site *site)
@@ -115,19 +120,19 @@ bool evidence_calls_with_record(struct evidence *evidence, struct site *site)
         return false;
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_CALLS_WITH_RECORD, site, NULL, &entry))
-        entry->reach =
+        entry->holds =
             frame_record_is_made(unwind_info_arch(site->info),
                                  unwind_info_code_before(site->info, site_instruction(site)));
-    return entry->reach;
+    return entry->holds;
 }
 
-static bool is_called(struct evidence *evidence, enum question question, struct site *site,
-                      const char *const *names)
+static bool is_named(struct evidence *evidence, enum question question, struct site *site,
+                     const char *const *names)
 {
     struct evidence_entry *entry;
     if (!recall(evidence, question, site, NULL, &entry))
-        entry->reach = unwind_info_function_is(site->info, site_instruction(site), names);
-    return entry->reach;
+        entry->holds = unwind_info_function_is(site->info, site_instruction(site), names);
+    return entry->holds;
 }
 
 bool evidence_in_start(struct evidence *evidence, struct site *site)
@@ -139,7 +144,7 @@ bool evidence_in_start(struct evidence *evidence, struct site *site)
         "runtime.mstart",         "runtime.rt0_go",
         "runtime.rt0_go.abi0",    NULL,
     };
-    return is_called(evidence, ASK_IS_START, site, starts);
+    return is_named(evidence, ASK_IS_START, site, starts);
 }
 
 bool evidence_starts_thread(struct evidence *evidence, struct site *caller, struct site *callee)
@@ -148,7 +153,7 @@ bool evidence_starts_thread(struct evidence *evidence, struct site *caller, stru
     if (!site_is_return_address(caller) || caller->call != CALL_INDIRECT)
         return false;
     return evidence_in_start(evidence, caller) ||
-           (callee && is_called(evidence, ASK_IS_MAIN, callee, mains));
+           (callee && is_named(evidence, ASK_IS_MAIN, callee, mains));
 }
 
 struct call_search {
@@ -180,32 +185,33 @@ static struct call_found find_call(struct site *caller, const struct site *calle
                                    bool follows_jumps)
 {
     struct unwind_info *info = caller->info;
-    struct call_search search = {info, callee, .follows_jumps = follows_jumps};
+    struct call_search search = {.info = info, .callee = callee, .follows_jumps = follows_jumps};
     if (!unwind_info_code(info))
-        return (struct call_found){REACH_NO};
+        return (struct call_found){.reach = REACH_NO};
     unwind_info_function_at(callee->info, site_instruction(callee), &search.function);
     code_each_callee(unwind_info_code(info), site_instruction(caller), CALLEES_CALLED,
                      consider_call, &search);
     if (search.calls == 1)
-        return (struct call_found){REACH_YES, site_at(info, search.return_address, SITE_RETURN)};
+        return (struct call_found){.reach = REACH_YES,
+                                   .site = site_at(info, search.return_address, SITE_RETURN)};
     if (!search.calls && !search.through_stub)
-        return (struct call_found){REACH_NO};
-    return (struct call_found){search.calls ? REACH_YES : REACH_MAYBE,
-                               evidence_function_site(caller)};
+        return (struct call_found){.reach = REACH_NO};
+    return (struct call_found){.reach = search.calls ? REACH_YES : REACH_MAYBE,
+                               .site = evidence_function_site(caller)};
 }
 
 static struct call_found ask_calls(struct evidence *evidence, enum question question,
                                    struct site *caller, struct site *callee)
 {
     if (!caller || !callee)
-        return (struct call_found){REACH_NO};
+        return (struct call_found){.reach = REACH_NO};
     struct evidence_entry *entry;
     if (!recall(evidence, question, caller, callee, &entry)) {
         struct call_found found = find_call(caller, callee, question == ASK_CALLS);
         entry->reach = found.reach;
         entry->site = found.site;
     }
-    return (struct call_found){entry->reach, entry->site};
+    return (struct call_found){.reach = entry->reach, .site = entry->site};
 }
 
 struct call_found evidence_calls(struct evidence *evidence, struct site *caller,
@@ -224,9 +230,9 @@ static bool returns_soon(struct evidence *evidence, struct site *site)
 {
     struct evidence_entry *entry;
     if (!recall(evidence, ASK_RETURNS_SOON, site, NULL, &entry))
-        entry->reach = unwind_info_code(site->info) &&
+        entry->holds = unwind_info_code(site->info) &&
                        code_returns_soon(unwind_info_code(site->info), site->address);
-    return entry->reach;
+    return entry->holds;
 }
 
 /* A breadth-first search of the functions that one calls. */
@@ -235,7 +241,8 @@ struct descent {
     struct range goal;
     uint64_t functions[DESCENT_FUNCTIONS];
     size_t count;
-    bool counts, found;
+    bool is_indirect; /* The search is past the first function's own calls, which do not count. */
+    bool found;
 };
 
 static void descend(void *sink, uint64_t target, uint64_t return_address)
@@ -243,7 +250,7 @@ static void descend(void *sink, uint64_t target, uint64_t return_address)
     (void)return_address;
     struct descent *descent = sink;
     if (range_contains(descent->goal, target)) {
-        descent->found |= descent->counts;
+        descent->found |= descent->is_indirect;
         return;
     }
     for (size_t i = 0; i < descent->count; i++)
@@ -255,13 +262,15 @@ static void descend(void *sink, uint64_t target, uint64_t return_address)
 
 static bool search_callees(struct site *caller, const struct site *callee)
 {
-    struct descent descent = {unwind_info_code(caller->info), {0}, {site_instruction(caller)}, 1};
+    struct descent descent = {.code = unwind_info_code(caller->info),
+                              .functions = {site_instruction(caller)},
+                              .count = 1};
     if (!descent.code || callee->info != caller->info ||
         !unwind_info_function_at(callee->info, site_instruction(callee), &descent.goal))
         return false;
     size_t next = 0;
     for (unsigned level = 0; level < DESCENT_LEVELS; level++) {
-        descent.counts = level > 0;
+        descent.is_indirect = level > 0;
         for (size_t end = descent.count; next < end && !descent.found; next++)
             code_each_callee(descent.code, descent.functions[next],
                              CALLEES_TAIL | (level ? CALLEES_LAST : CALLEES_CALLED), descend,
@@ -276,8 +285,8 @@ bool evidence_leads_to(struct evidence *evidence, struct site *caller, struct si
     if (!returns_soon(evidence, callee))
         return false;
     if (!recall(evidence, ASK_LEADS_TO, caller, callee, &entry))
-        entry->reach = search_callees(caller, callee);
-    return entry->reach;
+        entry->holds = search_callees(caller, callee);
+    return entry->holds;
 }
 
 bool evidence_may_have_returned(struct evidence *evidence, struct site *site)

@@ -1,5 +1,5 @@
-/* What the code says about whether one frame can be another's caller. The answers are remembered,
- * so each thread has its own `struct evidence`. Zeroed is empty. */
+/* Checks, by the program's static call graph, whether one frame can be another's caller. The
+ * answers are cached, so each thread has its own `struct evidence`. Zeroed is empty. */
 #pragma once
 
 #include "analyzer/code/code.h"
@@ -31,15 +31,16 @@ bool evidence_target_keeps_record(struct evidence *evidence, struct site *caller
  * readable code that has no rule. */
 bool evidence_calls_with_record(struct evidence *evidence, struct site *site);
 
-/* Whether a call may lead anywhere: it is by pointer or through a stub, or its function ends so. */
+/* Whether a call may lead to any function: it is by pointer or through the PLT, or its target makes
+ * a tail call of that kind. */
 bool evidence_leads_elsewhere(struct evidence *evidence, struct site *caller);
 
-/* The function around a site as a whole, resolved. */
+/* The resolved SITE_FUNCTION site of the function around a site. */
 struct site *evidence_function_site(struct site *site);
 
 /* Whether a site is in the C library's or Go's code that starts a program or a thread. */
 bool evidence_in_start(struct evidence *evidence, struct site *site);
-/* Whether a frame is that code's call of main() or of a thread's function. `callee` is the
+/* Whether a frame is the start-up code's call of main() or of a thread's function. `callee` is the
  * frame inside it, or NULL. */
 bool evidence_starts_thread(struct evidence *evidence, struct site *caller, struct site *callee);
 
@@ -61,8 +62,8 @@ struct call_found evidence_calls_directly(struct evidence *evidence, struct site
  * can return within a few instructions of it. */
 bool evidence_leads_to(struct evidence *evidence, struct site *caller, struct site *callee);
 
-/* Whether a site is a few instructions from its function's return, and some direct call leads to
- * that function. A call by pointer above it may then be that of its caller. */
+/* Whether a site is a few instructions from its function's return, and that function is called
+ * directly somewhere. During a skid it may then have returned to such a caller. */
 bool evidence_may_have_returned(struct evidence *evidence, struct site *site);
 
 /* Whether the call that returns to `caller` is to another function, which calls `callee`. So even

@@ -3,11 +3,14 @@
 #include "analyzer/unwind/unwind_info.h"
 
 enum {
-    MAX_CALL_LENGTH = 15,
+    MAX_CALL_LENGTH = 15, /* The longest x86 instruction. */
+    /* Processors hold 8, 16 or 32 calls. The recording does not say which, so a stack of any such
+     * length may have been cut. */
     MIN_CAPACITY = 8,
 };
 
-/* Frames from the processor are at their call, the others at where it returns. */
+/* An LBR entry has the address of the call instruction, and an unwound frame the return address
+ * just after it. */
 static bool same_call(const struct trace_frame *recorded, const struct trace_frame *found)
 {
     return !found->gap && !recorded->gap && found->site && recorded->site &&
@@ -15,15 +18,15 @@ static bool same_call(const struct trace_frame *recorded, const struct trace_fra
            found->site->address - recorded->site->address - 1 < MAX_CALL_LENGTH;
 }
 
-struct reading {
+struct lbr_reader {
     struct locator *locator;
     struct evidence *evidence;
     const struct perf_sample *sample;
 };
 
-static struct site *target_of(const struct reading *reading, size_t index)
+static struct site *target_of(const struct lbr_reader *reader, size_t index)
 {
-    return locator_site(reading->locator, perf_branch(reading->sample, index).to, SITE_EXACT);
+    return locator_site(reader->locator, perf_branch(reader->sample, index).to, SITE_EXACT);
 }
 
 /* Whether a call of `target` can be running `callee` directly. */
@@ -40,7 +43,8 @@ static enum reach target_reaches(struct site *target, struct site *callee)
                         target->info == callee->info ? callee->address : ADDRESS_ELSEWHERE);
 }
 
-/* A library's function that goes on in the program's code is most likely longjmp or a throw. */
+/* Whether a call into a library is followed by a frame in the main program with no call between.
+ * That is most likely longjmp or a throw, and not a tail call. */
 static bool leaves_program(struct site *target, struct site *callee)
 {
     if (!target || !callee || !unwind_info_code(target->info) || !unwind_info_code(callee->info))
@@ -50,30 +54,31 @@ static bool leaves_program(struct site *target, struct site *callee)
                code_is_stub(unwind_info_code(target->info), target->address);
 }
 
-/* The processor knows of returns alone. It still lists the calls that longjmp or an exception
- * ended, and has lost one for each return from a signal handler. This gives the call, from `index`
- * outward, that is the next to show, and marks any that may be missing before it. */
-static size_t next_live_call(const struct reading *reading, size_t index, struct trace *calls)
+/* The processor pops its stack on return instructions only. So it still lists the calls that
+ * longjmp or an exception ended, and has lost one call for each return from a signal handler. This
+ * gives the next call to show, from `index` outward, and adds a gap if calls may be missing before
+ * it. */
+static size_t next_live_call(const struct lbr_reader *reader, size_t index, struct trace *calls)
 {
-    struct site *callee = VECTOR_LAST(&calls->frames).site, *target = target_of(reading, index);
+    struct site *callee = VECTOR_LAST(&calls->frames).site, *target = target_of(reader, index);
     enum reach reach = target_reaches(target, callee);
     if (LIKELY(reach == REACH_YES || (reach == REACH_MAYBE && !leaves_program(target, callee))))
         return index;
-    size_t count = perf_branch_count(reading->sample), live = index + 1;
-    while (live < count && target_reaches(target_of(reading, live), callee) != REACH_YES)
+    size_t count = perf_branch_count(reader->sample), live = index + 1;
+    while (live < count && target_reaches(target_of(reader, live), callee) != REACH_YES)
         live++;
     if ((live < count) == (reach == REACH_MAYBE))
         trace_skip(calls, CAUSE_CHAIN_DEPTH_LIMIT);
     return live < count ? live : index;
 }
 
-static void read_calls(const struct reading *reading, struct trace *calls)
+static void read_calls(const struct lbr_reader *reader, struct trace *calls)
 {
-    size_t count = perf_branch_count(reading->sample), taken = 0;
+    size_t count = perf_branch_count(reader->sample), taken = 0;
     for (; taken < count; taken++) {
-        taken = next_live_call(reading, taken, calls);
+        taken = next_live_call(reader, taken, calls);
         struct site *site =
-            locator_site(reading->locator, perf_branch(reading->sample, taken).from, SITE_EXACT);
+            locator_site(reader->locator, perf_branch(reader->sample, taken).from, SITE_EXACT);
         if (!site)
             break;
         trace_add(calls, site, METHOD_LBR);
@@ -83,7 +88,7 @@ static void read_calls(const struct reading *reading, struct trace *calls)
     struct site *last = VECTOR_LAST(&calls->frames).site;
     bool may_be_full = count >= MIN_CAPACITY && (count & (count - 1)) == 0;
     if (last &&
-        (site_rule(last)->flags & RULE_OUTERMOST || evidence_in_start(reading->evidence, last)))
+        (site_rule(last)->flags & RULE_OUTERMOST || evidence_in_start(reader->evidence, last)))
         calls->outcome.end = END_OUTERMOST;
     else if (taken < count)
         trace_cut(calls, CAUSE_UNMAPPED_ADDRESS);
@@ -135,7 +140,8 @@ void lbr_merge(struct locator *locator, struct evidence *evidence, const struct 
     struct trace *calls = spare;
     trace_clear(calls);
     VECTOR_PUSH(&calls->frames, trace->frames.items[0]);
-    read_calls(&(struct reading){locator, evidence, sample}, calls);
+    read_calls(&(struct lbr_reader){.locator = locator, .evidence = evidence, .sample = sample},
+               calls);
 
     size_t common = common_length(calls, trace);
     bool from_dump = trace->frames.items[0].sp;
@@ -147,7 +153,8 @@ void lbr_merge(struct locator *locator, struct evidence *evidence, const struct 
         if (trace->outcome.end != END_OUTERMOST)
             trace_continue(trace, calls, common);
     } else if (!from_dump || trace->frames.items[common].gap) {
-        /* Against unwind tables the calls yield: longjmp and exceptions leave stale ones. */
+        /* The calls replace a frame-pointer chain, or a dump from its first gap. They never replace
+         * unwind tables, since longjmp and exceptions leave stale calls. */
         size_t overlap = calls->outcome.end == END_OUTERMOST ? 0 : only_overlap(calls, trace);
         if (overlap)
             trace_continue(calls, trace, overlap + 1);

@@ -7,7 +7,7 @@
 #include "analyzer/unwind/trace.h"
 #include "formats/perf/sample.h"
 
-/* The trace holds at least the user's innermost frame, with what a dump or a chain gave. This joins
- * it with the sample's calls where the two overlap. `spare` is room to work in. */
+/* `trace` holds the user frames that a dump or a chain gave, if any. This joins them with the
+ * sample's recorded calls where the two overlap. `spare` is scratch space. */
 void lbr_merge(struct locator *locator, struct evidence *evidence, const struct perf_sample *sample,
                struct trace *spare, struct trace *trace);

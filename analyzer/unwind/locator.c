@@ -39,7 +39,7 @@ struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum
         locator->last = *mapping;
         return site_at(mapping->info, address - mapping->bias, role);
     }
-    bool after = role == SITE_RETURN;
-    address = object_address_at(mapping->info->object, address - after, locator->time) + after;
-    return site_at(mapping->info, address, role);
+    uint64_t inside = instruction_address(address, role == SITE_RETURN);
+    uint64_t moved_by = object_address_at(mapping->info->object, inside, locator->time) - inside;
+    return site_at(mapping->info, address + moved_by, role);
 }

@@ -1,11 +1,12 @@
-/* Turns runtime addresses into sites: the one place where that happens. It remembers the mappings
- * it used last, so each thread has its own. Zeroed is ready for locator_use(). */
+/* Turns the runtime addresses of samples into sites. It caches the mappings that it used last, so
+ * each thread has its own. Zeroed is ready for locator_use(). */
 #pragma once
 
 #include "analyzer/process/address_space.h"
 #include "analyzer/unwind/site.h"
 
 enum {
+    /* A stack rarely passes through more objects, and the cache is searched linearly. */
     LOCATOR_MAPPINGS = 8
 };
 
@@ -24,7 +25,8 @@ struct locator {
     struct located_mapping recent[LOCATOR_MAPPINGS];
 };
 
-/* Use NULL before the last space is released, since a new one can take its place in memory. */
+/* Pass NULL before the last space is released: a new space can get the same address in memory, and
+ * would then be taken for the cached one. */
 void locator_use(struct locator *locator, const struct address_space *space, uint64_t time);
 
 struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum site_role role);

@@ -28,7 +28,8 @@ struct chain_parts sample_chain_parts(const struct perf_sample *sample,
             i++;
         addresses += i + 1 - first;
         if (part && !part->count)
-            *part = (struct perf_words){chain.data + 8 * (size_t)first, 0, chain.big_endian};
+            *part = (struct perf_words){.data = chain.data + 8 * (size_t)first,
+                                        .big_endian = chain.big_endian};
         if (part)
             part->count += i + 1 - first;
     }
@@ -36,17 +37,13 @@ struct chain_parts sample_chain_parts(const struct perf_sample *sample,
     return parts;
 }
 
-/* An NMI in the x86-64 kernel does not know the user's preserved registers, and reports -1. */
-static void forget_placeholders(struct registers *registers)
+/* A kernel that does not know these registers reports all of them as -1. */
+static void forget_placeholders(uint64_t slots, struct registers *registers)
 {
-    static const uint8_t slots[] = {3, 12, 13, 14, 15};
-    uint64_t placeholders = 0;
-    for (size_t i = 0; i < COUNT_OF(slots); i++) {
-        if (registers->values[slots[i]] != UINT64_MAX)
+    for (uint64_t left = slots; left; left &= left - 1)
+        if (registers->values[__builtin_ctzll(left)] != UINT64_MAX)
             return;
-        placeholders |= 1ULL << slots[i];
-    }
-    registers->known &= ~placeholders;
+    registers->known &= ~slots;
 }
 
 void sample_registers(const struct perf_sample *sample, const struct perf_attr *attr,
@@ -60,6 +57,6 @@ void sample_registers(const struct perf_sample *sample, const struct perf_attr *
             register_set(registers, slot - 1, arch_word(arch, perf_word(sample->regs, i)));
     }
     registers->values[SLOT_PC] &= arch->code_mask;
-    if (arch->isa == ISA_X86_64 && sample->cpumode == PERF_CPUMODE_KERNEL)
-        forget_placeholders(registers);
+    if (sample->cpumode == PERF_CPUMODE_KERNEL)
+        forget_placeholders(arch->unknown_in_nmi, registers);
 }

@@ -1,7 +1,7 @@
 /* The parts of a sample that unwinding starts from. */
 #pragma once
 
-#include "analyzer/unwind/dump/step.h"
+#include "analyzer/unwind/dump/stack_dump.h"
 #include "formats/perf/sample.h"
 
 /* A call chain without its leading markers. Other machines' parts are left out. */

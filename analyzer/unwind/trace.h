@@ -1,14 +1,13 @@
 /* A trace: one sample's stack as the unwinder found it, before stitching and naming. */
 #pragma once
 
+#include "analyzer/unwind/saved_hash.h"
 #include "analyzer/unwind/site.h"
 #include "base/cause.h"
 
 enum {
     /* Frames in a trace. The largest dump that perf takes holds 16,382 on a 32-bit machine. */
     TRACE_LIMIT = 32768,
-    HASH_LANES = 6,
-    LANE_BITS = 9,
 };
 
 struct trace_frame {
@@ -16,12 +15,17 @@ struct trace_frame {
     struct site *site;
     /* The frame's stack pointer, or 0 if it is not known. */
     uint64_t sp;
-    /* A hash of each register that calls preserve, in a lane of its own where there are enough.
-     * With site and sp it tells one call from another that happens to lie in the same place. */
-    uint64_t saved_hash : HASH_LANES *LANE_BITS;
-    uint64_t method : 5; /* enum frame_method */
-    uint64_t gap : 5;    /* enum cause: if set, this is no frame but [skipped]. */
+    union {
+        struct {
+            uint64_t saved_hash : HASH_LANES *LANE_BITS; /* With a site. See saved_hash.h. */
+            uint64_t method : 4;                         /* enum frame_method */
+            uint64_t gap : 6; /* enum cause: if set, this is no frame but [skipped]. */
+        };
+        /* Without a site: the runtime address, whose top bits are copies of its sign. */
+        int64_t unmapped_address : HASH_LANES *LANE_BITS;
+    };
 };
+_Static_assert(METHOD_COUNT <= 1 << 4 && CAUSE_COUNT <= 1 << 6, "the fields hold their enums");
 
 enum trace_end {
     END_OUTERMOST, /* The last frame has no caller. */
@@ -31,12 +35,12 @@ enum trace_end {
 
 /* How a trace ends, and what is known of it as a whole. */
 struct trace_outcome {
-    uint8_t end;     /* enum trace_end */
-    uint8_t cause;   /* enum cause */
-    bool bad_caller; /* A step gave an address that cannot be the caller. */
-    bool at_zero;    /* It ended at a return address of zero. */
-    bool skid;       /* The sampled address is older than the stack. */
-    bool stitched;   /* Its outer frames are from other samples. */
+    uint8_t end;       /* enum trace_end */
+    uint8_t cause;     /* enum cause */
+    bool bad_caller;   /* A step gave an address that cannot be the caller. */
+    bool ends_at_zero; /* It ended at a return address of zero. */
+    bool skid;         /* The sampled address is older than the stack. */
+    bool stitched;     /* Its outer frames are from other samples. */
     /* When the dump ran out: the stack pointer of the missing caller, or 0 if it is not known. */
     uint64_t caller_sp;
 };
@@ -46,20 +50,17 @@ struct trace {
     struct trace_outcome outcome;
 };
 
-/* Someone else's trace, which lasts for the call that is given it. */
+/* A borrowed trace, valid only during the call that receives it. */
 struct trace_view {
     const struct trace_frame *frames;
     size_t count;
     struct trace_outcome outcome;
 };
 
-/* A frame in no mapping has no use for its contents, so they hold its address. */
+/* The runtime address of a frame that has no site. */
 static inline uint64_t unmapped_address(const struct trace_frame *frame)
 {
-    enum {
-        LOST_BITS = 64 - HASH_LANES * LANE_BITS
-    };
-    return (int64_t)((uint64_t)frame->saved_hash << LOST_BITS) >> LOST_BITS;
+    return frame->unmapped_address;
 }
 
 struct sample_facts;
@@ -76,12 +77,14 @@ static inline void trace_clear(struct trace *trace)
     trace->outcome = (struct trace_outcome){.end = END_OPEN};
 }
 
-/* Writes it in place: a frame that is put together elsewhere and copied stalls the processor. */
+/* Adds a caller. The frame is built in place, since copying one whose bit fields were just written
+ * stalls the processor's store forwarding. */
 static inline void trace_add_at(struct trace *trace, struct site *site, uint64_t sp,
                                 uint64_t saved_hash, enum frame_method method)
 {
     VECTOR_RESERVE(&trace->frames, trace->frames.count + 1);
-    trace->frames.items[trace->frames.count++] = (struct trace_frame){site, sp, saved_hash, method};
+    trace->frames.items[trace->frames.count++] =
+        (struct trace_frame){.site = site, .sp = sp, .saved_hash = saved_hash, .method = method};
 }
 
 static inline void trace_add(struct trace *trace, struct site *site, enum frame_method method)
@@ -124,7 +127,7 @@ static inline void trace_swap(struct trace *a, struct trace *b)
     *b = was;
 }
 
-/* Whether it was the dump that ended, and not the knowledge of how to go on. */
+/* Whether the walk stopped for lack of stack bytes rather than for lack of a rule. */
 static inline bool trace_ran_out(const struct trace_outcome *outcome)
 {
     return outcome->end == END_CUT && (outcome->cause == CAUSE_STACK_DUMP_TOO_SMALL ||
@@ -136,6 +139,7 @@ static inline bool trace_ran_out(const struct trace_outcome *outcome)
 static inline size_t frames_on_dumped_stack(const struct trace_frame *frames, size_t count)
 {
     enum {
+        /* Well above a real signal frame (11 KB with AMX), so a longer step changed stacks. */
         MAX_SIGNAL_FRAME_SIZE = 1 << 17
     };
     for (size_t i = 1; i < count; i++)

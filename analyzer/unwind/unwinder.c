@@ -9,7 +9,7 @@
 #include "analyzer/unwind/unwind_info.h"
 
 /* One sample, taken apart. */
-struct job {
+struct sample_job {
     struct unwinder *unwinder;
     const struct surroundings *surroundings;
     const struct perf_event *event;
@@ -37,7 +37,7 @@ void unwinder_free(struct unwinder *unwinder)
 static const struct arch *arch_of_program(const struct address_space *space)
 {
     enum {
-        TRIED = 8
+        TRIED = 8 /* Each try searches for a file. The program or its loader is among the first. */
     };
     const struct mapping *mapping = address_space_from(space, 0);
     for (unsigned i = 0; mapping && i < TRIED; i++) {
@@ -50,7 +50,7 @@ static const struct arch *arch_of_program(const struct address_space *space)
 
 /* A recording whose perf was killed does not name its machine, and one made under `setarch` names
  * another. The program's own header then tells. */
-static const struct arch *user_arch(const struct job *job)
+static const struct arch *user_arch(const struct sample_job *job)
 {
     const struct arch *kernel = job->surroundings->arch;
     unsigned abi = job->sample.regs_abi;
@@ -61,41 +61,44 @@ static const struct arch *user_arch(const struct job *job)
     return arch_of_program(job->surroundings->user);
 }
 
-static struct site *kernel_site(const struct job *job, uint64_t address, enum site_role role)
+static struct site *kernel_site(const struct sample_job *job, uint64_t address, enum site_role role)
 {
     return locator_site(&job->unwinder->kernel, address, role)
                ?: site_at(job->surroundings->kernel_info, address, role);
 }
 
-/* How many entries come before the first that is no kernel address. Arm's unwinder gives such in a
- * function's prologue. Except on s390x, all the kernel's code lies far above them. */
-static uint32_t sound_length(const struct job *job, struct perf_words chain)
+/* How many entries of a kernel chain come before the first that is no kernel address. Arm's kernel
+ * unwinder gives such entries when it starts in a prologue. Kernel code lies in the upper part of
+ * the address space, so they are told by being far below the first entry. */
+static uint32_t valid_length(const struct sample_job *job, struct perf_words chain)
 {
     const struct surroundings *around = job->surroundings;
-    if (!around->arch || around->arch->isa == ISA_S390X)
+    if (!around->arch || around->arch->kernel_has_own_address_space)
         return chain.count;
     for (uint32_t i = 1; i < chain.count; i++) {
         uint64_t address = perf_word(chain, i);
         if (UNLIKELY(address < perf_word(chain, 0) / 2) && address &&
             !address_space_find(around->kernel, address) &&
-            !(i == 1 && around->arch->isa == ISA_PPC64))
+            !(i == 1 && around->arch->chain_lists_link_register))
             return i;
     }
     return chain.count;
 }
 
 /* Ends the trace as cut if the kernel's outer frames are missing. */
-static void unwind_kernel(const struct job *job, struct trace *trace)
+static void unwind_kernel(const struct sample_job *job, struct trace *trace)
 {
     struct perf_words chain = job->chain.kernel;
-    chain.count = sound_length(job, chain);
+    chain.count = valid_length(job, chain);
     struct trace *found = &job->unwinder->part;
     trace_clear(found);
     for (uint32_t i = 0; i < chain.count; i++) {
         uint64_t address = perf_word(chain, i);
-        /* ppc64 adds the link register, which the stack may hold too, and blanks what is stale. */
+        /* A listed link register may be repeated by the first entry from the stack. The kernel
+         * writes 0 in place of an entry that it knows to be stale. */
         bool repeats = i == 2 && job->surroundings->arch &&
-                       job->surroundings->arch->isa == ISA_PPC64 && address == perf_word(chain, 1);
+                       job->surroundings->arch->chain_lists_link_register &&
+                       address == perf_word(chain, 1);
         if (i && (!address || repeats))
             continue;
         trace_add(found, kernel_site(job, address, i ? SITE_RETURN : SITE_EXACT),
@@ -114,25 +117,27 @@ static void unwind_kernel(const struct job *job, struct trace *trace)
 }
 
 /* Until an exec is done, the thread's registers are still those of the program that called it. */
-static bool is_before_exec(const struct job *job, uint64_t address)
+static bool is_before_exec(const struct sample_job *job, uint64_t address)
 {
     const struct surroundings *around = job->surroundings;
     if (LIKELY(around->exec_stage == EXEC_DONE))
         return false;
-    /* The stage outlasts the exec where the kernel has no vDSO. */
+    /* A kernel without a vDSO never shows the end of the exec, so the address decides too. */
     return !address_space_find(around->user, address) ||
            (around->exec_stage == EXEC_LOADING && address_space_find(around->before_exec, address));
 }
 
-static void unwind_dump(const struct job *job, struct trace *trace)
+static void unwind_dump(const struct sample_job *job, struct trace *trace)
 {
     struct unwinder *unwinder = job->unwinder;
     const struct perf_sample *sample = &job->sample;
     struct dump_walk walk = {
         .locator = &unwinder->user,
         .evidence = &unwinder->evidence,
-        .dump = {job->arch, job->event->big_endian, job->registers.values[job->arch->sp_slot],
-                 sample->stack},
+        .dump = {.arch = job->arch,
+                 .big_endian = job->event->big_endian,
+                 .start = job->registers.values[job->arch->sp_slot],
+                 .bytes = sample->stack},
         .dump_is_full = sample->stack_room && sample->stack.size == sample->stack_room,
     };
     uint64_t pc = job->registers.values[SLOT_PC];
@@ -154,9 +159,9 @@ static void unwind_dump(const struct job *job, struct trace *trace)
         skid_mark_unproven_caller(walk.evidence, trace);
 }
 
-static void unwind_chain(const struct job *job, struct trace *trace)
+static void unwind_chain(const struct sample_job *job, struct trace *trace)
 {
-    struct chain chain = {
+    struct call_chain chain = {
         .locator = &job->unwinder->user,
         .evidence = &job->unwinder->evidence,
         .entries = job->chain.user,
@@ -171,14 +176,14 @@ static void unwind_chain(const struct job *job, struct trace *trace)
     chain_check(&chain, trace);
 }
 
-static struct site *sampled_user_site(const struct job *job)
+static struct site *sampled_user_site(const struct sample_job *job)
 {
     uint64_t ip = job->sample.ip & (job->arch ? job->arch->code_mask : UINT64_MAX);
     return locator_site(&job->unwinder->user, ip, SITE_EXACT);
 }
 
 /* Leaves the trace empty if the sample says nothing of the user's stack. */
-static void unwind_user(struct job *job, struct trace *trace)
+static void unwind_user(struct sample_job *job, struct trace *trace)
 {
     const struct perf_attr *attr = &job->event->attr;
     job->arch = user_arch(job);
@@ -205,7 +210,7 @@ static void unwind_user(struct job *job, struct trace *trace)
 }
 
 /* How a stack ends that has the kernel's frames alone. */
-static void end_in_kernel(const struct job *job, struct trace *trace)
+static void end_in_kernel(const struct sample_job *job, struct trace *trace)
 {
     const struct perf_attr *attr = &job->event->attr;
     bool wants_dump = attr->sample_type & PERF_SAMPLE_STACK_USER;
@@ -223,19 +228,21 @@ static void end_in_kernel(const struct job *job, struct trace *trace)
         trace_cut(trace, wants_dump && !job->arch ? CAUSE_NO_UNWIND_INFO : CAUSE_STACK_UNREADABLE);
 }
 
-/* The system call that returns from a signal is the last instruction of its function. */
+/* A thread in sigreturn stands just after the trampoline's last instruction, which is outside its
+ * function. This moves the frame back into it. */
 static void keep_in_trampoline(struct trace_frame *frame)
 {
     struct site *site = frame->site;
     struct range function;
     if (UNLIKELY(site_rule(site)->flags & RULE_SIGNAL) &&
         !unwind_info_function_at(site->info, site->address, &function))
-        frame->site = site_at(site->info, site->address - 1, SITE_EXACT);
+        frame->site = site_at(site->info, instruction_address(site->address, true), SITE_EXACT);
 }
 
-/* Whether the user's address, which is in no mapping, stands for no code at all. Then this ends the
- * trace of the kernel's frames. */
-static bool end_without_program(const struct job *job, uint64_t address, struct trace *trace)
+/* For a kernel sample whose user address lies in no mapping. If that is because the thread has no
+ * program (a kernel worker, or an exec from a program that was not recorded), ends the trace and
+ * returns true. */
+static bool end_without_program(const struct sample_job *job, uint64_t address, struct trace *trace)
 {
     if (job->surroundings->exec_stage) /* The program that called exec was not recorded. */
         trace_cut(trace, CAUSE_STACK_UNREADABLE);
@@ -248,7 +255,7 @@ static bool end_without_program(const struct job *job, uint64_t address, struct 
     return true;
 }
 
-static void unwind_from_kernel(struct job *job, struct trace *trace)
+static void unwind_from_kernel(struct sample_job *job, struct trace *trace)
 {
     struct trace *user = &job->unwinder->part;
     unwind_kernel(job, trace);
@@ -263,7 +270,7 @@ static void unwind_from_kernel(struct job *job, struct trace *trace)
             job->chain.user.count ? perf_word(job->chain.user, 0) : job->registers.values[SLOT_PC];
         if (end_without_program(job, address, trace))
             return;
-        entry->saved_hash = address;
+        entry->unmapped_address = (int64_t)address;
     } else if (job->arch) {
         keep_in_trampoline(entry);
     }
@@ -277,7 +284,7 @@ static void unwind_from_kernel(struct job *job, struct trace *trace)
     trace_continue(trace, user, 0);
 }
 
-static void unwind_from_user(struct job *job, struct trace *trace)
+static void unwind_from_user(struct sample_job *job, struct trace *trace)
 {
     unwind_user(job, trace);
     if (!(job->event->attr.sample_type & PERF_SAMPLE_IP) || job->event->is_off_cpu)
@@ -296,7 +303,7 @@ const struct trace *unwinder_run(struct unwinder *unwinder, struct sample *sampl
     trace_clear(trace);
     if (!sample_has_stack(&sample->facts))
         return trace;
-    struct job job;
+    struct sample_job job;
     job.unwinder = unwinder;
     job.surroundings = &sample->surroundings;
     job.event = sample->record.event;
@@ -317,6 +324,6 @@ const struct trace *unwinder_run(struct unwinder *unwinder, struct sample *sampl
     else
         trace_add(trace, NULL, METHOD_SAMPLED); /* A guest's or a hypervisor's address. */
     if (UNLIKELY(!trace->frames.items[0].site))
-        trace->frames.items[0].saved_hash = job.sample.ip;
+        trace->frames.items[0].unmapped_address = (int64_t)job.sample.ip;
     return trace;
 }

@@ -12,7 +12,8 @@
 struct unwinder {
     struct locator user, kernel;
     struct evidence evidence;
-    struct trace whole, part, spare;
+    struct trace whole;       /* The result. */
+    struct trace part, spare; /* Scratch space, kept so that a sample allocates nothing. */
 };
 
 /* Also completes the sample's facts. The trace holds until the next call. */

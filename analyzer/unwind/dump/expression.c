@@ -3,14 +3,13 @@
 #include <dwarf.h>
 
 enum {
+    /* libgcc's unwinder has this depth, so working programs need no more. */
     STACK_DEPTH = 64,
+    /* Expressions can loop. The longest real ones, for PLT entries, have a dozen operations. */
     OPERATION_LIMIT = 1000,
-    /* On x86 the column of the return address also stands for the program counter. */
-    X86_64_PC = 16,
-    I386_PC = 8,
 };
 
-struct machine {
+struct evaluator {
     struct cursor program; /* Failing it ends the run. */
     const struct stack_dump *dump;
     const struct registers *registers;
@@ -19,63 +18,63 @@ struct machine {
     uint64_t stack[STACK_DEPTH];
 };
 
-static void push(struct machine *machine, uint64_t value)
+static void push(struct evaluator *evaluator, uint64_t value)
 {
-    if (machine->depth < STACK_DEPTH)
-        machine->stack[machine->depth++] = arch_word(machine->dump->arch, value);
+    if (evaluator->depth < STACK_DEPTH)
+        evaluator->stack[evaluator->depth++] = arch_word(evaluator->dump->arch, value);
     else
-        cursor_fail(&machine->program);
+        cursor_fail(&evaluator->program);
 }
 
-static uint64_t peek(struct machine *machine, unsigned below_top)
+static uint64_t peek(struct evaluator *evaluator, unsigned below_top)
 {
-    if (below_top < machine->depth)
-        return machine->stack[machine->depth - 1 - below_top];
-    cursor_fail(&machine->program);
+    if (below_top < evaluator->depth)
+        return evaluator->stack[evaluator->depth - 1 - below_top];
+    cursor_fail(&evaluator->program);
     return 0;
 }
 
-static uint64_t pop(struct machine *machine)
+static uint64_t pop(struct evaluator *evaluator)
 {
-    uint64_t value = peek(machine, 0);
-    machine->depth -= machine->depth > 0;
+    uint64_t value = peek(evaluator, 0);
+    evaluator->depth -= evaluator->depth > 0;
     return value;
 }
 
-static int64_t as_signed(const struct machine *machine, uint64_t value)
+static int64_t as_signed(const struct evaluator *evaluator, uint64_t value)
 {
-    return sign_extend(value, 8 * machine->dump->arch->word_size);
+    return sign_extend(value, 8 * evaluator->dump->arch->word_size);
 }
 
-static void push_register(struct machine *machine, uint64_t number, int64_t offset)
+static void push_register(struct evaluator *evaluator, uint64_t number, int64_t offset)
 {
-    const struct arch *arch = machine->dump->arch;
-    bool is_pc = (arch->isa == ISA_X86_64 && number == X86_64_PC) ||
-                 (arch->isa == ISA_I386 && number == I386_PC);
+    const struct arch *arch = evaluator->dump->arch;
+    bool is_pc = arch->expression_pc_dwarf && number == arch->expression_pc_dwarf;
     unsigned slot = is_pc ? SLOT_PC : arch_slot_of_dwarf(arch, number);
-    if (register_is_known(machine->registers, slot))
-        push(machine, machine->registers->values[slot] + offset);
+    if (register_is_known(evaluator->registers, slot))
+        push(evaluator, evaluator->registers->values[slot] + offset);
     else
-        cursor_fail(&machine->program);
+        cursor_fail(&evaluator->program);
 }
 
-static void dereference(struct machine *machine, unsigned size)
+static void dereference(struct evaluator *evaluator, unsigned size)
 {
-    const struct stack_dump *dump = machine->dump;
-    uint64_t address = pop(machine);
+    const struct stack_dump *dump = evaluator->dump;
+    uint64_t address = pop(evaluator);
     struct bytes held = bytes_slice(dump->bytes, address - dump->start, size);
-    if (!held.data && !machine->program.failed)
-        machine->failure = address < dump->start ? STEP_BELOW_DUMP : STEP_ABOVE_DUMP;
+    if (!held.data && !evaluator->program.failed)
+        evaluator->failure = address < dump->start ? STEP_BELOW_DUMP : STEP_ABOVE_DUMP;
     struct cursor memory = cursor_over(held, dump->big_endian);
-    push(machine, cursor_uint(&memory, size));
+    push(evaluator, cursor_uint(&memory, size));
     if (memory.failed)
-        cursor_fail(&machine->program);
+        cursor_fail(&evaluator->program);
 }
 
 /* Fails the program for an operation that is not binary. */
-static uint64_t combine(struct machine *machine, uint8_t operation, uint64_t left, uint64_t right)
+static uint64_t combine(struct evaluator *evaluator, uint8_t operation, uint64_t left,
+                        uint64_t right)
 {
-    int64_t signed_left = as_signed(machine, left), signed_right = as_signed(machine, right);
+    int64_t signed_left = as_signed(evaluator, left), signed_right = as_signed(evaluator, right);
     switch (operation) {
     case DW_OP_and:
         return left & right;
@@ -116,100 +115,100 @@ static uint64_t combine(struct machine *machine, uint8_t operation, uint64_t lef
     case DW_OP_ge:
         return signed_left >= signed_right;
     }
-    cursor_fail(&machine->program);
+    cursor_fail(&evaluator->program);
     return 0;
 }
 
 /* Moves the top of the stack down under the next `count` - 1 items. */
-static void rotate(struct machine *machine, unsigned count)
+static void rotate(struct evaluator *evaluator, unsigned count)
 {
-    uint64_t top = peek(machine, 0);
-    peek(machine, count - 1);
-    if (machine->program.failed)
+    uint64_t top = peek(evaluator, 0);
+    peek(evaluator, count - 1);
+    if (evaluator->program.failed)
         return;
-    uint64_t *bottom = &machine->stack[machine->depth - count];
+    uint64_t *bottom = &evaluator->stack[evaluator->depth - count];
     memmove(bottom + 1, bottom, (count - 1) * sizeof *bottom);
     *bottom = top;
 }
 
-static void run_operation(struct machine *machine, uint8_t operation)
+static void run_operation(struct evaluator *evaluator, uint8_t operation)
 {
-    struct cursor *program = &machine->program;
+    struct cursor *program = &evaluator->program;
     switch (operation) {
     case DW_OP_lit0 ... DW_OP_lit31:
-        push(machine, operation - DW_OP_lit0);
+        push(evaluator, operation - DW_OP_lit0);
         break;
     case DW_OP_const1u ... DW_OP_const8s: {
         unsigned size = 1 << (operation - DW_OP_const1u) / 2;
         uint64_t value = cursor_uint(program, size);
         bool is_signed = (operation - DW_OP_const1u) % 2;
-        push(machine, is_signed ? (uint64_t)sign_extend(value, 8 * size) : value);
+        push(evaluator, is_signed ? (uint64_t)sign_extend(value, 8 * size) : value);
         break;
     }
     case DW_OP_constu:
-        push(machine, cursor_uleb(program));
+        push(evaluator, cursor_uleb(program));
         break;
     case DW_OP_consts:
-        push(machine, cursor_sleb(program));
+        push(evaluator, cursor_sleb(program));
         break;
     case DW_OP_reg0 ... DW_OP_reg31:
-        push_register(machine, operation - DW_OP_reg0, 0);
+        push_register(evaluator, operation - DW_OP_reg0, 0);
         break;
     case DW_OP_breg0 ... DW_OP_breg31:
-        push_register(machine, operation - DW_OP_breg0, cursor_sleb(program));
+        push_register(evaluator, operation - DW_OP_breg0, cursor_sleb(program));
         break;
     case DW_OP_regx:
     case DW_OP_bregx: {
         uint64_t number = cursor_uleb(program);
-        push_register(machine, number, operation == DW_OP_bregx ? cursor_sleb(program) : 0);
+        push_register(evaluator, number, operation == DW_OP_bregx ? cursor_sleb(program) : 0);
         break;
     }
     case DW_OP_dup:
     case DW_OP_over:
-        push(machine, peek(machine, operation == DW_OP_over));
+        push(evaluator, peek(evaluator, operation == DW_OP_over));
         break;
     case DW_OP_pick:
-        push(machine, peek(machine, cursor_u8(program)));
+        push(evaluator, peek(evaluator, cursor_u8(program)));
         break;
     case DW_OP_drop:
-        pop(machine);
+        pop(evaluator);
         break;
     case DW_OP_swap:
     case DW_OP_rot:
-        rotate(machine, operation == DW_OP_swap ? 2 : 3);
+        rotate(evaluator, operation == DW_OP_swap ? 2 : 3);
         break;
     case DW_OP_deref:
-        dereference(machine, machine->dump->arch->word_size);
+        dereference(evaluator, evaluator->dump->arch->word_size);
         break;
     case DW_OP_deref_size:
-        dereference(machine, cursor_u8(program));
+        dereference(evaluator, cursor_u8(program));
         break;
     case DW_OP_abs: {
-        uint64_t value = pop(machine);
-        push(machine, as_signed(machine, value) < 0 ? -value : value);
+        uint64_t value = pop(evaluator);
+        push(evaluator, as_signed(evaluator, value) < 0 ? -value : value);
         break;
     }
     case DW_OP_neg:
-        push(machine, -pop(machine));
+        push(evaluator, -pop(evaluator));
         break;
     case DW_OP_not:
-        push(machine, ~pop(machine));
+        push(evaluator, ~pop(evaluator));
         break;
     case DW_OP_plus_uconst:
-        push(machine, pop(machine) + cursor_uleb(program));
+        push(evaluator, pop(evaluator) + cursor_uleb(program));
         break;
     case DW_OP_skip:
     case DW_OP_bra: {
         int16_t distance = (int16_t)cursor_u16(program);
-        if (operation == DW_OP_skip || pop(machine))
+        if (operation == DW_OP_skip || pop(evaluator))
             cursor_seek(program, program->offset + distance);
         break;
     }
     case DW_OP_nop:
         break;
     default: {
-        uint64_t right = pop(machine), left = pop(machine);
-        push(machine, combine(machine, operation, left, right));
+        uint64_t right = pop(evaluator), left = pop(evaluator);
+        push(evaluator, combine(evaluator, operation, left, right));
     }
     }
 }
@@ -220,19 +219,19 @@ enum step_status expression_run(struct bytes expressions, uint64_t offset,
 {
     struct cursor all = cursor_over(expressions, dump->big_endian);
     cursor_seek(&all, offset);
-    struct machine machine = {
+    struct evaluator evaluator = {
         .program = cursor_split(&all, cursor_uleb(&all)),
         .dump = dump,
         .registers = registers,
         .failure = STEP_UNKNOWN,
     };
     if (cfa)
-        push(&machine, *cfa);
-    for (unsigned done = 0; cursor_left(&machine.program); done++) {
+        push(&evaluator, *cfa);
+    for (unsigned done = 0; cursor_left(&evaluator.program); done++) {
         if (done == OPERATION_LIMIT)
             return STEP_UNKNOWN;
-        run_operation(&machine, cursor_u8(&machine.program));
+        run_operation(&evaluator, cursor_u8(&evaluator.program));
     }
-    *result = pop(&machine);
-    return machine.program.failed ? machine.failure : STEP_OK;
+    *result = pop(&evaluator);
+    return evaluator.program.failed ? evaluator.failure : STEP_OK;
 }

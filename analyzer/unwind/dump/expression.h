@@ -1,7 +1,7 @@
 /* The DWARF expressions of unwind rules. */
 #pragma once
 
-#include "analyzer/unwind/dump/step.h"
+#include "analyzer/unwind/dump/stack_dump.h"
 
 /* Runs the expression whose length and operations are at `offset`. The CFA, if given, is on the
  * stack at the start. Memory outside the dump cannot be read, and the running time is bounded. */

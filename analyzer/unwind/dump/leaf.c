@@ -2,10 +2,11 @@
 
 #include "analyzer/unwind/unwind_info.h"
 
-/* How far the skid is taken to reach: in calls and returns, and in bytes of code. */
+/* The skid is a few dozen instructions at most. Wider bounds would find a caller for more samples,
+ * and a wrong one for more. */
 enum {
-    NEAR_FRAMES = 4,
-    NEAR_BYTES = 80,
+    NEAR_FRAMES = 4, /* How many calls or returns it can span. */
+    NEAR_BYTES = 80, /* How much straight code it can span. */
 };
 
 /* How many of the innermost frames the skid may have touched. */
@@ -27,7 +28,8 @@ static struct site *last_call(struct site *site)
                                                      : NULL;
 }
 
-/* Such a frame may be that of a function which was called only after the leaf had returned. */
+/* Whether a site is so near its function's start that the function may have been called during the
+ * skid, after the leaf had returned. */
 static bool was_just_entered(struct site *site)
 {
     struct range function;
@@ -36,7 +38,8 @@ static bool was_just_entered(struct site *site)
     return site->address - function.start < NEAR_BYTES && !last_call(site);
 }
 
-/* Whether the leaf may have run before this frame was there, called by the next one. */
+/* Whether the frame at `index` may be younger than the sample: it was just entered, and its caller
+ * also calls the leaf. */
 static bool may_predate(struct evidence *evidence, struct site *leaf, const struct trace *found,
                         size_t index)
 {
@@ -44,7 +47,8 @@ static bool may_predate(struct evidence *evidence, struct site *leaf, const stru
            evidence_calls(evidence, found->frames.items[index + 1].site, leaf).reach == REACH_YES;
 }
 
-/* The leaf may have returned since. Gives the site of its call, unless that is in doubt. */
+/* The leaf may have returned during the skid. Finds the innermost frame that calls it, and gives
+ * the site of that call; NULL if there is none, or more than one explanation. */
 static struct site *find_caller(struct evidence *evidence, struct site *leaf,
                                 const struct trace *found, size_t *index)
 {
@@ -58,7 +62,7 @@ static struct site *find_caller(struct evidence *evidence, struct site *leaf,
             if (evidence_reaches(evidence, calls[i], leaf) == REACH_YES)
                 return evidence_may_lie_between(evidence, calls[i], leaf) ? NULL : calls[i];
         struct call_found call = evidence_calls_directly(evidence, frame->site, leaf);
-        /* Where the position is known, the last call has just been tried for jumps. */
+        /* For a frame with an exact address, tail calls were followed just above. */
         if (call.reach == REACH_NO && frame->site->role == SITE_FUNCTION)
             call = evidence_calls(evidence, frame->site, leaf);
         /* More than one function may have returned. */
@@ -70,7 +74,8 @@ static struct site *find_caller(struct evidence *evidence, struct site *leaf,
     return NULL;
 }
 
-/* A call into another binary does not show where it led, so only the latest one will do. */
+/* For a leaf in another object. A call through the PLT does not show where it led, so only the most
+ * recent one is accepted as the leaf's. */
 static struct site *find_library_call(struct evidence *evidence, struct site *leaf,
                                       const struct trace *found, size_t *index)
 {
@@ -90,7 +95,8 @@ static struct site *find_library_call(struct evidence *evidence, struct site *le
     return NULL;
 }
 
-/* Where no function is known, as in a missing binary, only the distance can tell. */
+/* Where no function bounds are known, as in a missing binary, two nearby addresses are taken to be
+ * in one function. */
 static bool is_near_in_unknown_code(const struct site *leaf, const struct site *site)
 {
     struct range function;
@@ -99,7 +105,8 @@ static bool is_near_in_unknown_code(const struct site *leaf, const struct site *
            !unwind_info_function_at(leaf->info, leaf->address, &function);
 }
 
-/* Two parts of one function, or a function and one that it has jumped to, have the same frame. */
+/* Whether two sites run in the same stack frame: they are in one function, or one's function jumps
+ * to the other's. */
 static bool share_frame(struct evidence *evidence, struct site *leaf, struct site *site)
 {
     if (evidence_same_function(leaf, site) || is_near_in_unknown_code(leaf, site))
@@ -136,7 +143,8 @@ static void place(struct evidence *evidence, struct site *leaf, const struct tra
         crossed_signal |= found->frames.items[index].method == METHOD_SIGNAL;
         if (!share_frame(evidence, leaf, found->frames.items[index].site))
             continue;
-        /* The function may be the one that was interrupted, or have run in the handler too. */
+        /* The leaf's function may be the one that the signal interrupted, or may have run in the
+         * handler too. */
         if (crossed_signal) {
             trace_add(trace, leaf, METHOD_SAMPLED);
             trace_cut(trace, CAUSE_PRECISE_SKID);

@@ -9,11 +9,13 @@ static bool first_step_holds(const struct dump_walk *walk, const struct trace *t
            evidence_reaches(walk->evidence, frames[1].site, frames[0].site) != REACH_NO;
 }
 
-/* With the return address in a register, a wrong row can pass over a frame and still end well. */
+/* Whether the walk gives reason to doubt its first step. On machines with a link register, a wrong
+ * row can pass over one frame and still reach the root, so there the first caller is checked too.
+ */
 static bool is_in_doubt(const struct dump_walk *walk, const struct trace *trace)
 {
     const struct trace_outcome *outcome = &trace->outcome;
-    if (outcome->at_zero ||
+    if (outcome->ends_at_zero ||
         (outcome->end == END_CUT && outcome->cause != CAUSE_STACK_DUMP_TOO_SMALL))
         return true;
     return walk->dump.arch->link_slot != NO_SLOT && !first_step_holds(walk, trace);
@@ -31,23 +33,24 @@ void walk_with_second_opinion(const struct dump_walk *walk, struct site *first,
     bool holds = first_step_holds(walk, trace);
     if (code_analyze(unwind_info_code(first->info), first->address, false, &rule)) {
         struct dump_walk second = *walk;
-        second.suspicious = true;
+        second.verifies_start = true;
         second.first_rule = &rule;
         walk_stack(&second, first, registers, spare);
-        if (spare->outcome.at_zero && trace->outcome.at_zero && trace->frames.count == 1 &&
-            spare->frames.count == 1) {
-            trace->outcome = (struct trace_outcome){END_OUTERMOST};
+        if (spare->outcome.ends_at_zero && trace->outcome.ends_at_zero &&
+            trace->frames.count == 1 && spare->frames.count == 1) {
+            trace->outcome = (struct trace_outcome){.end = END_OUTERMOST};
             return;
         }
-        bool ends_better = spare->outcome.end == END_OUTERMOST && !spare->outcome.at_zero;
-        if (walk_checks_out(spare) &&
+        bool ends_better = spare->outcome.end == END_OUTERMOST && !spare->outcome.ends_at_zero;
+        if (walk_is_confirmed(spare) &&
             (!holds || ends_better || spare->frames.count > trace->frames.count)) {
             trace_swap(trace, spare);
             return;
         }
     }
-    if (!holds && (trace->outcome.bad_caller || trace->outcome.at_zero)) {
+    if (!holds && (trace->outcome.bad_caller || trace->outcome.ends_at_zero)) {
         trace->frames.count = 1;
-        trace->outcome = (struct trace_outcome){END_CUT, CAUSE_NO_UNWIND_INFO, .bad_caller = true};
+        trace->outcome = (struct trace_outcome){
+            .end = END_CUT, .cause = CAUSE_NO_UNWIND_INFO, .bad_caller = true};
     }
 }

@@ -4,24 +4,28 @@
 #include "analyzer/unwind/unwind_info.h"
 
 enum {
-    /* How far up the stack a return address is looked for, and how many are tried. */
+    /* The search for a return address covers perf's default dump of 8 KB. */
     SCANNED_WORDS = 1024,
+    /* Each one costs several walks, and those further up are ever more likely to be stale. */
     TRIED_ADDRESSES = 8,
+    /* A return address this few bytes above the stack pointer is tried even where its call does not
+     * seem to lead to the leaf: the thread may have entered a small function since. */
     SMALL_FRAME = 256,
 };
 
 /* The search for where the thread really stood when its stack was taken. */
-struct search {
+struct skid_search {
     struct dump_walk walk;
     const struct registers *registers;
     struct site *leaf;
-    struct site *place;  /* The function that is being tried. */
-    struct site *caller; /* If set, the walk must find it next. */
-    enum reach least;    /* Otherwise, how sure it must be that the caller calls it. */
+    struct site *function; /* The function that is being tried. */
+    struct site *caller;   /* If set, the walk must find it next. */
+    enum reach min_reach;  /* Otherwise, how surely the caller's call must reach `function`. */
     struct trace *found;
 };
 
-/* A call that only may reach the leaf is better explained if its function calls the leaf. */
+/* Whether the walk probably missed a frame: the caller's call only may reach the leaf by jumps,
+ * while the function that it calls has a call of the leaf. */
 static bool passes_over_caller(struct evidence *evidence, const struct trace *trace)
 {
     if (trace->frames.count < 2 || trace->frames.items[1].gap)
@@ -33,10 +37,10 @@ static bool passes_over_caller(struct evidence *evidence, const struct trace *tr
 
 static bool try_rule(void *context, const struct unwind_rule *rule)
 {
-    struct search *search = context;
+    struct skid_search *search = context;
     search->walk.first_rule = rule;
-    walk_stack(&search->walk, search->place, search->registers, search->found);
-    if (!walk_checks_out(search->found))
+    walk_stack(&search->walk, search->function, search->registers, search->found);
+    if (!walk_is_confirmed(search->found))
         return false;
     struct site *caller = search->found->frames.items[1].site;
     if (search->caller)
@@ -44,19 +48,19 @@ static bool try_rule(void *context, const struct unwind_rule *rule)
     if (passes_over_caller(search->walk.evidence, search->found))
         return false;
     return caller->role != SITE_RETURN ||
-           evidence_reaches(search->walk.evidence, caller, search->place) >= search->least;
+           evidence_reaches(search->walk.evidence, caller, search->function) >= search->min_reach;
 }
 
-static bool try_function(struct search *search, struct site *place, struct site *caller)
+static bool try_function(struct skid_search *search, struct site *function, struct site *caller)
 {
-    search->place = place;
+    search->function = function;
     search->caller = caller;
-    return unwind_info_any_rule(place->info, place->address, try_rule, search);
+    return unwind_info_any_rule(function->info, function->address, try_rule, search);
 }
 
-/* Takes the thread to be within the call that returns to `caller`. `sp` is the caller's stack
- * pointer if that is known. */
-static bool try_return_address(struct search *search, struct site *caller, uint64_t sp)
+/* Walks on the assumption that the thread stood within the call that returns to `caller`. `sp` is
+ * the caller's stack pointer, or 0 if that is not known. */
+static bool try_return_address(struct skid_search *search, struct site *caller, uint64_t sp)
 {
     if (caller->call == CALL_DIRECT &&
         try_function(search, site_at(caller->info, caller->call_target, SITE_FUNCTION), caller))
@@ -72,7 +76,7 @@ static bool try_return_address(struct search *search, struct site *caller, uint6
     register_set(&registers, arch->sp_slot, sp);
     search->walk.first_rule = NULL;
     walk_stack(&search->walk, caller, &registers, search->found);
-    return walk_checks_out(search->found);
+    return walk_is_confirmed(search->found);
 }
 
 static struct site *return_site(const struct dump_walk *walk, uint64_t word)
@@ -83,7 +87,7 @@ static struct site *return_site(const struct dump_walk *walk, uint64_t word)
     return follows_call ? site : NULL;
 }
 
-static bool try_other_functions(struct search *search)
+static bool try_other_functions(struct skid_search *search)
 {
     const struct stack_dump *dump = &search->walk.dump;
     const struct arch *arch = dump->arch;
@@ -115,16 +119,19 @@ static bool has_gap_under_leaf(const struct trace *trace)
     return trace->frames.count < 2 || trace->frames.items[1].gap;
 }
 
-/* From the best evidence to the least. False if no walk checks out. */
-static bool repair(struct search *search, struct trace *trace)
+/* Tries, from the strongest evidence to the weakest: another row of the leaf's function, under a
+ * call that surely reaches it; another function; another row under a call that may reach it. False
+ * if no walk is confirmed. */
+static bool repair(struct skid_search *search, struct trace *trace)
 {
-    search->least = REACH_YES;
+    search->min_reach = REACH_YES;
     if (try_function(search, search->leaf, NULL)) {
         trace_swap(trace, search->found);
         return true;
     }
-    search->least = REACH_MAYBE;
-    /* Stale return addresses give walks that check out too, so the leaf must have a place in it. */
+    search->min_reach = REACH_MAYBE;
+    /* Stale return addresses give confirmed walks too, so a frame of the walk must be shown to have
+     * called the leaf. */
     if (try_other_functions(search)) {
         place_leaf(search->walk.evidence, search->leaf, search->found, trace);
         if (!has_gap_under_leaf(trace))
@@ -157,13 +164,14 @@ void skid_mark_unproven_caller(struct evidence *evidence, struct trace *trace)
 void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct registers *registers,
                struct trace *spare, struct trace *trace)
 {
-    struct search search = {*walk, registers, leaf, .found = spare};
-    search.walk.suspicious = true;
+    struct skid_search search = {
+        .walk = *walk, .registers = registers, .leaf = leaf, .found = spare};
+    search.walk.verifies_start = true;
     walk_stack(&search.walk, leaf, registers, trace);
     bool first_step_failed = trace->frames.count == 1 && trace->outcome.end == END_CUT &&
                              trace->outcome.cause != CAUSE_STACK_DUMP_TOO_SMALL;
-    bool failed_early = trace->outcome.bad_caller && trace->frames.count <= SUSPECTED_STEPS;
-    if (site_rule(leaf)->method == METHOD_NONE ||
+    bool failed_early = trace->outcome.bad_caller && trace->frames.count <= VERIFIED_STEPS;
+    if (!rule_is_known(site_rule(leaf)) ||
         !(failed_early || first_step_failed || passes_over_caller(walk->evidence, trace)))
         return;
 
@@ -179,5 +187,6 @@ void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct reg
     VECTOR_PUSH(&trace->frames, first);
     trace->outcome = failure;
     if (!first_step_failed || !trace_ran_out(&failure))
-        trace->outcome = (struct trace_outcome){END_CUT, CAUSE_PRECISE_SKID, .skid = true};
+        trace->outcome =
+            (struct trace_outcome){.end = END_CUT, .cause = CAUSE_PRECISE_SKID, .skid = true};
 }

@@ -41,8 +41,8 @@ static enum step_status evaluate(const struct frame_state *frame, struct value_r
     }
     if (value.kind == VALUE_AT_CFA || value.kind == VALUE_AT_REGISTER ||
         value.kind == VALUE_AT_EXPRESSION) {
-        enum step_status status = stack_load(frame->dump, arch_word(arch, number),
-                                             value.size ?: arch->word_size, &number);
+        enum step_status status =
+            stack_load(frame->dump, arch_word(arch, number), arch->word_size, &number);
         if (status != STEP_OK)
             return status;
     }
@@ -78,7 +78,7 @@ enum step_status step_to_caller(const struct unwind_rule *rule, const struct sta
                                 struct registers *registers, uint64_t *cfa)
 {
     const struct arch *arch = dump->arch;
-    struct frame_state frame = {rule, dump, registers, NULL};
+    struct frame_state frame = {.rule = rule, .dump = dump, .registers = registers};
     uint64_t base = 0;
     enum step_status status = find_cfa(&frame, &base);
     *cfa = base;
@@ -91,15 +91,16 @@ enum step_status step_to_caller(const struct unwind_rule *rule, const struct sta
     for (unsigned i = 0; i < rule->count; i++) {
         struct value_rule saved = rule->saved[i];
         values[i] = registers->values[saved.slot];
-        if (LIKELY(saved.kind == VALUE_AT_CFA && !saved.size))
+        if (LIKELY(saved.kind == VALUE_AT_CFA))
             status = stack_load(dump, base + saved.offset, arch->word_size, &values[i]);
         else
             status = evaluate(&frame, saved, &values[i]);
         if (LIKELY(status == STEP_OK)) {
             restored |= 1ULL << saved.slot;
         } else if (status != STEP_BELOW_DUMP) {
-            /* A slot under the stack pointer was popped, or was filled a moment ago, so in that
-             * case the register still has the value. */
+            /* The dump starts at the stack pointer. A stack slot below it was just popped by an
+             * epilogue, or just stored in the red zone, so for STEP_BELOW_DUMP the register itself
+             * still holds the caller's value. After any other failure it is lost. */
             lost |= 1ULL << saved.slot;
             if (saved.slot == rule->return_slot)
                 return_status = status;

@@ -1,23 +1,27 @@
 #include "analyzer/unwind/dump/walk.h"
 
 #include "analyzer/unwind/dump/fallback.h"
-#include "analyzer/unwind/dump/plain.h"
+#include "analyzer/unwind/dump/fast_path.h"
+#include "analyzer/unwind/dump/save_area.h"
+#include "analyzer/unwind/dump/step.h"
 #include "analyzer/unwind/unwind_info.h"
 
-/* A frame that is not in a call can have no stack of its own yet; all others take some. */
-static bool moves_outward(const struct position *at, uint64_t caller_sp)
+/* A caller's stack pointer lies above its callee's. The two can be equal only for a frame that is
+ * not in a call, such as a leaf on a machine with a link register. */
+static bool moves_outward(const struct walk_position *at, uint64_t caller_sp)
 {
-    return caller_sp > at->floor ||
-           (caller_sp == at->floor && (!at->site || at->site->role != SITE_RETURN));
+    return caller_sp > at->min_sp ||
+           (caller_sp == at->min_sp && (!at->site || at->site->role != SITE_RETURN));
 }
 
-static inline bool is_suspected(const struct dump_walk *walk, const struct trace *trace)
+static inline bool must_verify(const struct dump_walk *walk, const struct trace *trace)
 {
-    return walk->suspicious && trace->frames.count <= SUSPECTED_STEPS;
+    return walk->verifies_start && trace->frames.count <= VERIFIED_STEPS;
 }
 
-/* A function that throws an exception restores the registers that carry it, and just before it
- * leaves, it puts the handler's address in place of its own return address. */
+/* Whether the rule is that of a function like _Unwind_RaiseException, which overwrites its own
+ * return address with the handler's just before it leaves. Such functions alone save the
+ * caller-saved registers that carry the exception. */
 static bool may_throw(const struct arch *arch, const struct unwind_rule *rule)
 {
     for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->count; saved++)
@@ -27,41 +31,42 @@ static bool may_throw(const struct arch *arch, const struct unwind_rule *rule)
     return false;
 }
 
-/* The child of clone() starts in its parent's code, with its function's address on a new stack. */
-static bool is_function_to_run(const struct arch *arch, const struct position *at,
+/* The child of clone() starts in its parent's code but on a new stack, whose top word is the
+ * address of the function to run. The parent's rule reads that word as a return address. */
+static bool is_function_to_run(const struct arch *arch, const struct walk_position *at,
                                struct site *caller, uint64_t caller_sp)
 {
-    return at->site->role != SITE_RETURN && caller_sp - at->floor <= arch->word_size &&
+    return at->site->role != SITE_RETURN && caller_sp - at->min_sp <= arch->word_size &&
            site_is_entry_stub(caller) && evidence_function_site(caller)->address == caller->address;
 }
 
 static bool can_be_caller(const struct dump_walk *walk, const struct unwind_rule *rule,
-                          const struct position *at, struct site *caller, bool suspected)
+                          const struct walk_position *at, struct site *caller, bool verify)
 {
     const struct arch *arch = walk->dump.arch;
     uint64_t caller_sp = at->registers.values[arch->sp_slot];
     /* The C library's vfork holds its return address in a register, with no frame. */
-    bool frameless = caller_sp == at->floor && caller != at->site;
+    bool frameless = caller_sp == at->min_sp && caller != at->site;
     if (!moves_outward(at, caller_sp) && !frameless)
         return false;
-    if (LIKELY(rule->method == METHOD_CFI && !suspected && !may_throw(arch, rule)))
+    if (LIKELY(rule->trust == TRUST_EXACT && !verify && !may_throw(arch, rule)))
         return true;
-    if (suspected ? site_is_entry_stub(caller) : is_function_to_run(arch, at, caller, caller_sp))
+    if (verify ? site_is_entry_stub(caller) : is_function_to_run(arch, at, caller, caller_sp))
         return false;
     return evidence_reaches(walk->evidence, caller, at->site) != REACH_NO;
 }
 
 static enum step_result step_by_rule(const struct dump_walk *walk, const struct unwind_rule *rule,
-                                     struct position *at, struct trace *trace)
+                                     struct walk_position *at, struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
     if (UNLIKELY(rule->flags & RULE_OUTERMOST))
         return AT_OUTERMOST;
-    if (UNLIKELY(rule->method == METHOD_NONE))
+    if (UNLIKELY(!rule_is_known(rule)))
         return site_is_entry_stub(at->site) ? AT_OUTERMOST : NO_RULE;
 
-    if (UNLIKELY(arch->isa == ISA_S390X))
-        recover_s390x_frame(walk, rule, at);
+    if (UNLIKELY(arch->save_area_link_offset))
+        recover_cfa_register(walk, rule, at);
     bool is_signal = rule->flags & RULE_SIGNAL;
     uint64_t cfa;
     enum step_status status = step_to_caller(rule, &walk->dump, &at->registers, &cfa);
@@ -75,26 +80,27 @@ static enum step_result step_by_rule(const struct dump_walk *walk, const struct 
     uint64_t address = at->registers.values[SLOT_PC];
     /* Runtimes end a stack with a return address of zero. */
     if (UNLIKELY(!address && !is_signal)) {
-        trace->outcome.at_zero = true;
-        return at->site && at->site->role == SITE_RETURN && rule->method == METHOD_CFI &&
-                       !is_suspected(walk, trace)
+        trace->outcome.ends_at_zero = true;
+        return at->site && at->site->role == SITE_RETURN && rule->trust == TRUST_EXACT &&
+                       !must_verify(walk, trace)
                    ? AT_OUTERMOST
                    : BAD_CALLER;
     }
     struct site *caller =
         locator_site(walk->locator, address, is_signal ? SITE_EXACT : SITE_RETURN);
     if (UNLIKELY(!caller ||
-                 (!is_signal && !can_be_caller(walk, rule, at, caller, is_suspected(walk, trace)))))
+                 (!is_signal && !can_be_caller(walk, rule, at, caller, must_verify(walk, trace)))))
         return BAD_CALLER;
     at->site = caller;
-    at->floor = at->registers.values[arch->sp_slot];
+    at->min_sp = at->registers.values[arch->sp_slot];
     add_frame(arch, at, is_signal ? METHOD_SIGNAL : rule->method, trace);
     return STEPPED;
 }
 
-/* Tables may lead to an address that follows no call, as when a runtime interrupts a function.
- * If the walk then goes no further, it was more likely a table that was wrong. The same goes for a
- * call of some other function, as is found above code that has switched to another stack. */
+/* CFI's callers are taken without a look at the code, since a runtime may interrupt a function
+ * where no call is. But when the walk fails, its last frames may come from a wrong table, or from
+ * above code that switched stacks (Go's systemstack). So this drops the outer frames that follow no
+ * call which can reach their callee. */
 static void drop_unproven_end(const struct dump_walk *walk, enum step_result result,
                               struct trace *trace)
 {
@@ -125,7 +131,7 @@ static void finish(const struct dump_walk *walk, enum step_result result, struct
         trace_cut(trace, CAUSE_STACK_DUMP_TOO_SMALL);
     else if (last && !trace->outcome.bad_caller &&
              unwind_info_is_entry(last->info, site_instruction(last)))
-        trace->outcome.end = END_OUTERMOST; /* Some entry points do not say that they are. */
+        trace->outcome.end = END_OUTERMOST; /* Some entry points lack CFI that says so. */
     else if (ran_out || changed_stacks)
         trace_cut(trace, CAUSE_STACK_UNREADABLE);
     else
@@ -137,15 +143,16 @@ void walk_stack(const struct dump_walk *walk, struct site *first, const struct r
                 struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
-    struct position at = {first, *registers, registers->values[arch->sp_slot]};
+    struct walk_position at = {
+        .site = first, .registers = *registers, .min_sp = registers->values[arch->sp_slot]};
     trace_clear(trace);
     add_frame(arch, &at, METHOD_SAMPLED, trace);
 
     const struct unwind_rule *rule = walk->first_rule;
     enum step_result result = STEPPED;
     while (result == STEPPED) {
-        if (LIKELY(!rule && !is_suspected(walk, trace)))
-            take_plain_steps(walk->locator, &walk->dump, &at, trace);
+        if (LIKELY(!rule && !must_verify(walk, trace)))
+            take_fast_steps(walk->locator, &walk->dump, &at, trace);
         if (UNLIKELY(trace->frames.count >= TRACE_LIMIT)) {
             trace_cut(trace, CAUSE_CHAIN_DEPTH_LIMIT);
             return;
@@ -154,19 +161,19 @@ void walk_stack(const struct dump_walk *walk, struct site *first, const struct r
             rule = site_rule(at.site);
         result = rule ? step_by_rule(walk, rule, &at, trace) : NO_RULE;
         /* A rule that was run and failed has used up the registers. */
-        if (UNLIKELY(result == NO_RULE && (!rule || rule->method == METHOD_NONE)))
+        if (UNLIKELY(result == NO_RULE && (!rule || !rule_is_known(rule))))
             result = step_without_rule(walk, &at, trace);
         rule = NULL;
     }
     finish(walk, result, trace);
 }
 
-bool walk_checks_out(const struct trace *trace)
+bool walk_is_confirmed(const struct trace *trace)
 {
-    for (size_t i = 0; i < trace->frames.count && i <= SUSPECTED_STEPS; i++)
+    for (size_t i = 0; i < trace->frames.count && i <= VERIFIED_STEPS; i++)
         if (trace->frames.items[i].gap)
             return false;
     if (trace->outcome.end == END_OUTERMOST)
         return trace->frames.count > 1;
-    return !trace->outcome.bad_caller && trace->frames.count >= SUSPECTED_STEPS;
+    return !trace->outcome.bad_caller && trace->frames.count >= VERIFIED_STEPS;
 }

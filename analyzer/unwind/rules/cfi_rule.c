@@ -13,7 +13,8 @@ static bool needs_interpreter(struct value_rule value)
 }
 
 /* Compilers use expressions for realigned stacks and signal frames, nearly always a register plus
- * a constant with at most one load. Those become plain rules, which run without an interpreter. */
+ * a constant with at most one load. Those become register rules, which run without an interpreter.
+ */
 static void simplify_expression(const struct arch *arch, const struct cfi_section *section,
                                 struct value_rule *value)
 {
@@ -57,16 +58,15 @@ static struct value_rule value_of_cell(const struct arch *arch, const struct cfi
     return value;
 }
 
-/* Go gives every function that has a frame a frame record, and leaves it out of the table. Its
- * linker alone counts in units of four bytes on x86-64, or has a rule for AArch64's stack pointer.
- */
-static bool has_untold_record(const struct arch *arch, const struct cfi_entry *entry,
-                              const struct unwind_rule *rule)
+/* Go gives every function that has a frame a frame record, but leaves the frame pointer out of its
+ * CFI. No flag says that Go's linker wrote a table: see enum go_cfi_mark. */
+static bool has_implicit_record(const struct arch *arch, const struct cfi_entry *entry,
+                                const struct unwind_rule *rule)
 {
     if (!entry->section->is_debug_frame || entry->data_alignment != -4)
         return false;
-    bool is_go =
-        arch->isa == ISA_X86_64 || (arch->isa == ISA_AARCH64 && rule_saved(rule, arch->sp_slot));
+    bool is_go = arch->go_cfi_mark == GO_MARK_ALIGNMENT ||
+                 (arch->go_cfi_mark == GO_MARK_SP_RULE && rule_saved(rule, arch->sp_slot));
     return is_go && rule->cfa.offset > arch->word_size && rule_saved(rule, rule->return_slot) &&
            !rule_saved(rule, arch->fp_slot);
 }
@@ -75,8 +75,7 @@ bool cfi_rule_of_row(const struct arch *arch, const struct cfi_entry *entry,
                      const struct cfi_row *row, struct unwind_rule *rule)
 {
     const struct cfi_section *section = entry->section;
-    memset(rule, 0, offsetof(struct unwind_rule, saved));
-    rule->method = METHOD_CFI;
+    rule_init(rule, METHOD_CFI, TRUST_EXACT);
     rule->flags = entry->is_signal_frame ? RULE_SIGNAL : 0;
     rule->return_slot = arch_slot_of_dwarf(arch, entry->return_column);
     rule->cfa = value_of_cell(arch, section, &row->cfa, 0);
@@ -88,8 +87,9 @@ bool cfi_rule_of_row(const struct arch *arch, const struct cfi_entry *entry,
         unsigned slot = arch_slot_of_dwarf(arch, cell->column);
         if (slot == NO_SLOT || (cell->kind == CFI_SAME_VALUE && slot != arch->sp_slot))
             continue;
-        /* On s390x the CFA gives the same, and also when the copy is in a floating-point register,
-         * of which the kernel records stale values. */
+        /* Where the CFA lies above the caller's stack pointer (s390x), CFI has a rule for that
+         * register. The CFA gives the same value, and does so also when the saved copy is in a
+         * floating-point register, of which the kernel records stale values. */
         if (slot == arch->sp_slot && arch->cfa_above_sp && !entry->is_signal_frame)
             continue;
         struct value_rule value = value_of_cell(arch, section, cell, slot);
@@ -98,8 +98,8 @@ bool cfi_rule_of_row(const struct arch *arch, const struct cfi_entry *entry,
     }
     if (interpreted)
         rule->expressions = section->frames;
-    if (has_untold_record(arch, entry, rule))
-        rule->flags |= RULE_UNTOLD_RECORD;
+    if (has_implicit_record(arch, entry, rule))
+        rule->flags |= RULE_IMPLICIT_RECORD;
     return rule->flags & RULE_OUTERMOST ||
            (rule->cfa.kind != VALUE_UNDEFINED && rule->return_slot != NO_SLOT);
 }

@@ -14,7 +14,7 @@ bool exidx_rule(const struct elf_image *image, uint64_t address, struct unwind_r
     *rule = (struct unwind_rule){
         .cfa = {.kind = VALUE_REGISTER, .base = frame.base, .offset = frame.size},
         .method = METHOD_EXIDX,
-        .flags = RULE_BODY_ONLY,
+        .trust = TRUST_CHECKED,
         .return_slot = frame.popped >> EXIDX_PC & 1 ? SLOT_PC : EXIDX_LR};
     for (unsigned number = 0; number < EXIDX_REGISTER_COUNT; number++) {
         if (!(frame.popped >> number & 1))
@@ -32,3 +32,16 @@ bool exidx_rule(const struct elf_image *image, uint64_t address, struct unwind_r
     }
     return true;
 }
+
+static bool find_in_call(const struct rule_query *query, struct unwind_rule *rule)
+{
+    return query->in_call && exidx_rule(query->tables->image, query_instruction(query), rule);
+}
+
+static bool find_outside_call(const struct rule_query *query, struct unwind_rule *rule)
+{
+    return !query->in_call && exidx_rule(query->tables->image, query->address, rule);
+}
+
+const struct rule_source exidx_in_call_source = {.find = find_in_call};
+const struct rule_source exidx_source = {.find = find_outside_call};

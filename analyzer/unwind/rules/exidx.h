@@ -6,10 +6,11 @@
  * entries are equal: one entry may span several functions. */
 #pragma once
 
-#include "analyzer/unwind/rule.h"
+#include "analyzer/unwind/rules/source.h"
 
-struct elf_image;
+/* The first answers only for return addresses, the second only for other addresses. */
+extern const struct rule_source exidx_in_call_source, exidx_source;
 
-/* The rule is RULE_BODY_ONLY. An entry that says "cannot unwind" gives none: it marks code built
+/* An entry that says "cannot unwind" gives none: it marks code built
  * without tables as well as outermost frames. */
 bool exidx_rule(const struct elf_image *image, uint64_t address, struct unwind_rule *rule);

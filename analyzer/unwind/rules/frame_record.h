@@ -1,9 +1,12 @@
 /* Frame records: the saved frame pointer and return address by which frames can be chained. */
 #pragma once
 
-#include "analyzer/arch/arch.h"
+#include "analyzer/unwind/rules/source.h"
 
-/* The rule that follows a frame record. False if the architecture has no such convention. */
+extern const struct rule_source frame_record_source;
+
+/* The rule that follows a frame record, as a guess. False if the architecture has no such
+ * convention. */
 bool frame_record_rule(const struct arch *arch, struct unwind_rule *rule);
 
 enum record_state {

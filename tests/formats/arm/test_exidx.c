@@ -15,7 +15,7 @@ static struct rule_text rule_of(bool big_endian, const char *rest, uint64_t offs
     struct unwind_rule rule;
     if (!exidx_rule(binary.image, CODE_ADDRESS + offset, &rule))
         return (struct rule_text){""};
-    assert_int_equal(rule.flags, RULE_BODY_ONLY);
+    assert_int_equal(rule.trust, TRUST_CHECKED);
     return describe_rule(&rule);
 }
 

@@ -1,0 +1,41 @@
+#include "analyzer/unwind/rules/code_source.h"
+
+enum {
+    /* A signal trampoline that an ordinary FDE covers lies within this distance of the FDE's end.
+     */
+    TRAMPOLINE_BYTES = 64,
+    /* A function's prologue passes through all its frame sizes within this many bytes. */
+    PROLOGUE_BYTES = 256,
+};
+
+static bool find_trampoline(const struct rule_query *query, struct unwind_rule *rule)
+{
+    /* Looking at the code takes a page fault and a cache miss, which most sites can do without. */
+    const struct cfi_entry *entry = query->entry;
+    if (entry && !entry->is_signal_frame && entry->range.end - query->address > TRAMPOLINE_BYTES)
+        return false;
+    return code_signal_rule(query->tables->code, query->address, rule);
+}
+
+static bool analyze(const struct rule_query *query, struct unwind_rule *rule)
+{
+    return code_analyze(query->tables->code, query->address, query->in_call, rule);
+}
+
+static enum source_answer offer_prologue(const struct rule_query *query, rule_acceptor *accept,
+                                         void *context)
+{
+    struct code *code = query->tables->code;
+    struct range function;
+    if (!code_function_at(code, query->address, &function))
+        return SOURCE_PASSES;
+    struct unwind_rule rule;
+    for (uint64_t at = function.start; at < function.end && at - function.start < PROLOGUE_BYTES;
+         at++)
+        if (code_analyze(code, at, false, &rule) && accept(context, &rule))
+            return SOURCE_ACCEPTED;
+    return SOURCE_REFUSED;
+}
+
+const struct rule_source signal_trampoline_source = {.find = find_trampoline};
+const struct rule_source code_analysis_source = {.find = analyze, .offer_all = offer_prologue};
