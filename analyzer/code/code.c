@@ -1,14 +1,20 @@
 #include "analyzer/code/code.h"
 
-#include "analyzer/code/code_private.h"
+#include "analyzer/code/call_graph.h"
 #include "analyzer/code/signal.h"
+
+struct code {
+    struct machine_code text;
+    struct table_cache tables;
+    struct call_graph graph;
+};
 
 static struct code *create(struct machine_code text)
 {
     struct code *code = NEW(struct code);
     code->text = text;
-    atlas_init(&code->atlas, &code->text);
-    call_graph_init(&code->graph);
+    table_cache_init(&code->tables, &code->text);
+    call_graph_init(&code->graph, &code->tables);
     return code;
 }
 
@@ -26,55 +32,36 @@ struct code *code_create_from_bytes(const struct arch *arch, bool big_endian, ui
 
 void code_destroy(struct code *code)
 {
-    atlas_free(&code->atlas);
     call_graph_free(&code->graph);
+    table_cache_free(&code->tables);
     machine_code_free(&code->text);
     free(code);
 }
 
-/* MIPS calls its own functions through a register, loaded from the GOT some time before. */
-struct call code_describe_call(struct code *code, const struct instruction *instruction)
-{
-    if (instruction_is_direct(instruction))
-        return (struct call){CALL_DIRECT, instruction->target};
-    const struct outline *outline = code->text.set->calls_through_got
-                                        ? atlas_outline_at(&code->atlas, instruction->address)
-                                        : NULL;
-    uint64_t target =
-        outline ? outline_call_target(outline, instruction_end(instruction)) : TARGET_UNKNOWN;
-    return target == TARGET_UNKNOWN ? (struct call){CALL_INDIRECT}
-                                    : (struct call){CALL_DIRECT, target};
-}
-
-struct call code_call_before(struct code *code, uint64_t return_address)
+bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule)
 {
     const struct machine_code *text = &code->text;
-    if (!machine_code_has(text, return_address - 1))
-        return (struct call){CALL_UNREADABLE};
-    for (const struct call_form *form = text->set->calls; form->size; form++) {
-        uint64_t address = return_address - form->size;
-        if (address % form->alignment)
-            continue;
-        struct decoder decoder = decoder_at(text, address, form->is_thumb);
-        struct instruction instruction;
-        decoder_next(&decoder, &instruction);
-        if (instruction.flow == FLOW_CALL && instruction.size == form->size &&
-            (!instruction_is_direct(&instruction) ||
-             machine_code_may_call(text, instruction.target)))
-            return instruction_is_direct(&instruction) &&
-                           !machine_code_has(text, instruction.target)
-                       ? (struct call){CALL_INDIRECT}
-                       : code_describe_call(code, &instruction);
-    }
-    return (struct call){CALL_NONE};
+    if (!in_call && text->set->helper_rule && text->set->helper_rule(text, address, rule))
+        return true;
+    if (in_call && code_call_before(code, address).kind == CALL_NONE)
+        return false;
+    /* A call can be a region's last instruction, so the region is that of the byte before. */
+    const struct synthesized_table *table = table_cache_get(&code->tables, address - in_call);
+    return table && synthesized_rule_at(table, address, in_call, rule);
+}
+
+bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule)
+{
+    enum trampoline_position position = signal_trampoline_at(&code->text, address, rule);
+    if (position != TRAMPOLINE_AFTER)
+        return position == TRAMPOLINE_INSIDE;
+    struct range next;
+    return !machine_code_function_at(&code->text, address, &next) || next.start != address;
 }
 
 bool code_function_at(struct code *code, uint64_t address, struct range *function)
 {
-    if (machine_code_function_at(&code->text, address, function))
-        return true;
-    const struct outline *outline = atlas_outline_at(&code->atlas, address);
-    return outline && outline_function_at(outline, address, function);
+    return table_cache_function_at(&code->tables, address, function);
 }
 
 bool code_is_stub(struct code *code, uint64_t address)
@@ -84,27 +71,59 @@ bool code_is_stub(struct code *code, uint64_t address)
 
 bool code_is_called(struct code *code, uint64_t address)
 {
-    const struct survey *survey = atlas_survey_for(&code->atlas, (struct range){address, address});
-    return survey && survey_is_called(survey, address);
+    const struct xrefs *xrefs =
+        regions_xrefs_for(&code->tables.regions, (struct range){address, address});
+    return xrefs && xrefs_is_called(xrefs, address);
 }
 
-bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule)
+/* Code cannot be decoded backwards, so each size of call instruction is tried in turn. */
+struct call code_call_before(struct code *code, uint64_t return_address)
 {
     const struct machine_code *text = &code->text;
-    enum trampoline_place place = signal_trampoline_at(text, address, rule);
-    if (place != TRAMPOLINE_AFTER)
-        return place == TRAMPOLINE_INSIDE;
-    struct range next;
-    return !machine_code_function_at(text, address, &next) || next.start != address;
+    if (!machine_code_has(text, return_address - 1))
+        return (struct call){.kind = CALL_UNREADABLE};
+    for (const struct call_form *form = text->set->calls; form->size; form++) {
+        uint64_t address = return_address - form->size;
+        if (address % form->alignment)
+            continue;
+        struct decoder decoder = decoder_at(text, address, form->is_thumb);
+        struct instruction instruction;
+        decoder_next(&decoder, &instruction);
+        if (instruction.flow != FLOW_CALL || instruction.size != form->size)
+            continue;
+        uint64_t target = table_cache_call_target(&code->tables, &instruction);
+        if (machine_code_has(text, target))
+            return (struct call){.kind = CALL_DIRECT, .target = target};
+        if (!instruction_is_direct(&instruction) || machine_code_may_call(text, target))
+            return (struct call){.kind = CALL_INDIRECT};
+    }
+    return (struct call){.kind = CALL_NONE};
 }
 
-bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule)
+enum reach code_reaches(struct code *code, uint64_t target, uint64_t address)
 {
-    if (!in_call && code->text.set->helper_rule &&
-        code->text.set->helper_rule(&code->text, address, rule))
-        return true;
-    if (in_call && code_call_before(code, address).kind == CALL_NONE)
-        return false;
-    const struct outline *outline = atlas_outline_at(&code->atlas, address - in_call);
-    return outline && outline_rule_at(outline, address, in_call, rule);
+    enum reach reach = call_graph_reaches(&code->graph, target, address, false);
+    return reach == REACH_MAYBE ? call_graph_reaches(&code->graph, target, address, true) : reach;
+}
+
+bool code_plainly_reaches(struct code *code, uint64_t target, uint64_t address)
+{
+    return address != ADDRESS_ELSEWHERE &&
+           call_graph_reaches(&code->graph, target, address, false) == REACH_YES;
+}
+
+void code_each_callee(struct code *code, uint64_t address, unsigned kinds, callee_found *found,
+                      void *sink)
+{
+    call_graph_each_callee(&code->graph, address, kinds, found, sink);
+}
+
+uint64_t code_last_call(struct code *code, uint64_t address)
+{
+    return call_graph_last_call(&code->graph, address);
+}
+
+bool code_returns_soon(struct code *code, uint64_t address)
+{
+    return call_graph_returns_soon(&code->graph, address);
 }

@@ -1,12 +1,14 @@
-/* What a binary's instructions say: where its calls go, where its functions lie, and how to unwind
- * those that have no unwind table.
+/* Code analysis: what an object's instructions say about how to unwind functions that have no
+ * unwind table, where its functions lie, and where its calls go. This header is the way in, and
+ * docs/code-analysis.md explains the method with a worked example.
  *
- * All addresses are ELF virtual addresses without an instruction set's bit. Any thread may ask.
- * An answer depends on the binary alone, never on what was asked before, so that output is the same
- * for every thread count. Nothing is read until it is asked for. */
+ * All addresses are ELF virtual addresses, without the bit that marks Thumb code. Any thread may
+ * ask. An answer depends on the code alone, never on what was asked before, so that output is the
+ * same for every thread count. Nothing is decoded until it is asked for. */
 #pragma once
 
 #include "analyzer/arch/arch.h"
+#include "analyzer/code/calls.h"
 #include "analyzer/code/known_functions.h"
 
 struct elf_image;
@@ -21,47 +23,25 @@ struct code *code_create_from_bytes(const struct arch *arch, bool big_endian, ui
                                     struct bytes bytes);
 void code_destroy(struct code *code);
 
-enum call_kind {
-    CALL_NONE,       /* No call returns to this address. */
-    CALL_DIRECT,     /* To a known address in this binary. */
-    CALL_INDIRECT,   /* To where only the running program knew. */
-    CALL_UNREADABLE, /* The address is not in this binary's code. */
-};
+/* Sets the rule by dataflow analysis from the function's entry. With `in_call`, the
+ * address is a return address and the rule is the one in force during that call. Otherwise the
+ * instruction at the address is about to run. Fails where the code does not settle the matter. */
+bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule);
 
-struct call {
-    enum call_kind kind;
-    uint64_t target;
-};
+/* Sets the rule for a signal trampoline, if the address is an instruction of one. */
+bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule);
 
-/* The call that returns to this address. It is asked of every caller, so it is quick. */
+/* The call that returns to this address. It decodes only the few bytes before it. */
 struct call code_call_before(struct code *code, uint64_t return_address);
-
-enum reach {
-    REACH_NO,
-    REACH_MAYBE, /* Through an indirect jump, a PLT stub, or code that could not be followed. */
-    REACH_YES,
-};
-
-/* For an address in some other binary. */
-#define ADDRESS_ELSEWHERE UINT64_MAX
 
 /* Whether a call of `target` can be executing `address` with no other call in between: in the
  * function itself, in a cold part of it, or after tail calls. */
 enum reach code_reaches(struct code *code, uint64_t target, uint64_t address);
-/* Whether it can by direct jumps alone. This is much quicker to deny than REACH_YES is. */
+/* Whether it can by direct jumps alone. A "no" is much quicker than from code_reaches(). */
 bool code_plainly_reaches(struct code *code, uint64_t target, uint64_t address);
 
-/* The function around an address: from the source, or else worked out from call targets. */
+/* The function around an address: a known one, or else one that the analysis finds. */
 bool code_function_at(struct code *code, uint64_t address, struct range *function);
-
-typedef void callee_found(void *sink, uint64_t target, uint64_t return_address);
-
-enum callee_kind {
-    CALLEES_EARLY = 1 << 0,
-    CALLEES_LAST = 1 << 1, /* The function may return a few instructions after the call. */
-    CALLEES_TAIL = 1 << 2, /* They have a return address of 0, and take longer to find. */
-    CALLEES_CALLED = CALLEES_EARLY | CALLEES_LAST,
-};
 
 /* Reports each direct call of these kinds in the function around an address. */
 void code_each_callee(struct code *code, uint64_t address, unsigned kinds, callee_found *found,
@@ -72,15 +52,7 @@ uint64_t code_last_call(struct code *code, uint64_t address);
 
 /* Whether a PLT stub starts at the address. */
 bool code_is_stub(struct code *code, uint64_t address);
-/* Whether some direct call in the binary leads to the address. A very large one is not searched. */
+/* Whether some direct call leads to the address. Very large objects are not searched. */
 bool code_is_called(struct code *code, uint64_t address);
 /* Whether the function may return within a few instructions. */
 bool code_returns_soon(struct code *code, uint64_t address);
-
-/* Sets the rule for a signal trampoline, if the address is an instruction of one. */
-bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule);
-
-/* Sets the rule by following the function's control flow from its start. With `in_call`, the
- * address is a return address and the rule is the one in force during that call. Otherwise the
- * instruction at the address is about to run. Fails where the code does not settle the matter. */
-bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule);

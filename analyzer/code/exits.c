@@ -1,17 +1,17 @@
 #include "analyzer/code/exits.h"
 
-#include "analyzer/code/flow.h"
 #include "analyzer/code/frame.h"
+#include "analyzer/code/region_analysis.h"
 #include "analyzer/code/sweep.h"
 
-struct search {
+struct exit_search {
     const struct machine_code *text;
     struct range function;
-    struct exits *exits;
-    size_t indirect_jumps; /* Those that have yet to be explained. */
+    struct function_exits *exits;
+    size_t indirect_jumps; /* Those that the dataflow analysis has not reached. */
 };
 
-static void add_target(struct search *search, uint64_t target)
+static void add_target(struct exit_search *search, uint64_t target)
 {
     if (!range_contains(search->function, target))
         VECTOR_PUSH(&search->exits->targets, target);
@@ -23,33 +23,33 @@ static bool is_indirect_jump(const struct instruction *instruction)
 }
 
 static void on_instruction(void *context, const struct instruction *instruction,
-                           const struct state *before)
+                           const struct abstract_state *before)
 {
-    struct search *search = context;
+    struct exit_search *search = context;
     (void)before;
     search->indirect_jumps -= is_indirect_jump(instruction);
 }
 
-static void on_edge(void *context, struct edge edge, const struct state *state)
+static void on_edge(void *context, struct flow_edge edge, const struct abstract_state *state)
 {
     (void)state;
     add_target(context, edge.target);
 }
 
-static void on_leave(void *context, const struct instruction *instruction, struct value target,
-                     const struct state *after)
+static void on_exit_instruction(void *context, const struct instruction *instruction,
+                                struct abstract_value target, const struct abstract_state *after)
 {
-    struct search *search = context;
+    struct exit_search *search = context;
     const struct machine_code *text = search->text;
-    if (!leave_is_return(text, instruction, target))
-        search->exits->is_open |=
-            leave_is_tail_call(text, target, after) || !frame_is_known(text, after);
+    if (!exit_is_return(text, instruction, target))
+        search->exits->may_go_elsewhere |=
+            exit_is_tail_call(text, target, after) || !frame_is_known(text, after);
 }
 
-static uint64_t past_padding(const struct sweep *sweep)
+static uint64_t past_padding(const struct linear_sweep *sweep)
 {
     enum {
-        MAX_PADDING_LENGTH = 64
+        MAX_PADDING_LENGTH = 64 /* Functions are aligned to a cache line at most. */
     };
     struct decoder decoder = sweep->decoder;
     struct instruction instruction;
@@ -59,15 +59,16 @@ static uint64_t past_padding(const struct sweep *sweep)
     return instruction.address;
 }
 
-static struct search skim(const struct machine_code *text, struct range function)
+static struct exit_search sweep_function(const struct machine_code *text, struct range function)
 {
-    struct search search = {text, function, NEW(struct exits)};
-    struct sweep sweep;
+    struct exit_search search = {
+        .text = text, .function = function, .exits = NEW(struct function_exits)};
+    struct linear_sweep sweep;
     struct instruction instruction;
-    bool runs_on = false;
+    bool falls_through = false;
     for (sweep_begin(&sweep, text, function); sweep_next(&sweep, &instruction);) {
         if (instruction.flow != FLOW_NEXT || !instruction.is_padding)
-            runs_on = !instruction_ends_run(&instruction) && instruction.flow != FLOW_CALL;
+            falls_through = !instruction_ends_run(&instruction) && instruction.flow != FLOW_CALL;
         if (is_indirect_jump(&instruction))
             search.indirect_jumps++;
         else if (instruction.flow == FLOW_JUMP)
@@ -75,36 +76,42 @@ static struct search skim(const struct machine_code *text, struct range function
         /* A retpoline calls into itself to replace its return address. */
         else if (instruction.flow == FLOW_CALL && instruction_is_direct(&instruction) &&
                  instruction.target > instruction.address && instruction.target < function.end)
-            search.exits->is_open = true;
-        runs_on |= sweep_hurry(&sweep);
+            search.exits->may_go_elsewhere = true;
+        falls_through |= sweep_skip_straight_line(&sweep);
     }
-    if (runs_on)
+    if (falls_through)
         add_target(&search, past_padding(&sweep));
     return search;
 }
 
-static struct exits *finish(struct search search)
+static struct function_exits *finish(struct exit_search search)
 {
-    search.exits->is_open |= search.indirect_jumps != 0;
+    search.exits->may_go_elsewhere |= search.indirect_jumps != 0;
     address_set_finish(&search.exits->targets);
     return search.exits;
 }
 
-struct exits *exits_skim(const struct machine_code *text, struct range function)
+struct function_exits *exits_by_sweep(const struct machine_code *text, struct range function)
 {
-    return finish(skim(text, function));
+    return finish(sweep_function(text, function));
 }
 
-struct exits *exits_follow(const struct machine_code *text, struct range function)
+struct function_exits *exits_by_dataflow(const struct machine_code *text, struct range function)
 {
-    struct search search = skim(text, function);
-    CLEANUP(flow_destroy_cleanup)
-    struct flow *flow = flow_create(text, (struct region){function, true, true}, NULL, NULL);
-    flow_replay(flow, &(struct visitor){on_instruction, NULL, on_edge, on_leave}, &search);
+    struct exit_search search = sweep_function(text, function);
+    CLEANUP(region_analysis_destroy_cleanup)
+    struct region_analysis *analysis = region_analysis_run(
+        text, (struct region){.range = function, .is_function = true, .is_called = true}, NULL,
+        NULL);
+    region_analysis_replay(analysis,
+                           &(struct block_visitor){.instruction = on_instruction,
+                                                   .edge = on_edge,
+                                                   .exit = on_exit_instruction},
+                           &search);
     return finish(search);
 }
 
-void exits_destroy(struct exits *exits)
+void exits_destroy(struct function_exits *exits)
 {
     VECTOR_FREE(&exits->targets);
     free(exits);

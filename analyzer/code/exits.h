@@ -3,13 +3,13 @@
 
 #include "analyzer/code/machine_code.h"
 
-struct exits {
-    address_set targets; /* Tail calls, cold parts, and the next function if it runs into that. */
-    bool is_open;        /* It may also leave for somewhere else. */
+struct function_exits {
+    address_set targets; /* Tail calls, cold parts, and the next function if it falls into that. */
+    bool may_go_elsewhere; /* It has an indirect jump that may be a tail call. */
 };
 
-/* One quick sweep, which leaves a function with an indirect jump open. */
-struct exits *exits_skim(const struct machine_code *text, struct range function);
-/* Also tells jump tables from tail calls, by following the function. */
-struct exits *exits_follow(const struct machine_code *text, struct range function);
-void exits_destroy(struct exits *exits);
+/* By one linear sweep, which is quick but takes every indirect jump for a possible tail call. */
+struct function_exits *exits_by_sweep(const struct machine_code *text, struct range function);
+/* Also by dataflow analysis, which tells jump tables from tail calls. */
+struct function_exits *exits_by_dataflow(const struct machine_code *text, struct range function);
+void exits_destroy(struct function_exits *exits);

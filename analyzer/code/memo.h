@@ -1,5 +1,5 @@
-/* Results by address, shared between threads. They are made outside the lock, so two threads may
- * make the same one; the first to finish is kept. */
+/* Results by range of addresses, shared between threads. They are made outside the lock, so two
+ * threads may make the same one; the first to finish is kept. */
 #pragma once
 
 #include "base/hash.h"
@@ -13,7 +13,7 @@ struct memo {
 
 static inline struct memo memo_with(void (*destroy)(void *result))
 {
-    return (struct memo){PTHREAD_MUTEX_INITIALIZER, .destroy = destroy};
+    return (struct memo){.lock = PTHREAD_MUTEX_INITIALIZER, .destroy = destroy};
 }
 
 static inline void memo_free(struct memo *memo)

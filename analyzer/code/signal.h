@@ -5,7 +5,7 @@
 
 struct machine_code;
 
-enum trampoline_place {
+enum trampoline_position {
     TRAMPOLINE_NONE,
     TRAMPOLINE_INSIDE,
     /* Just past its system call: where a thread stands while the kernel carries that out, but
@@ -14,8 +14,8 @@ enum trampoline_place {
 };
 
 /* Sets the rule unless the answer is TRAMPOLINE_NONE. */
-enum trampoline_place signal_trampoline_at(const struct machine_code *text, uint64_t address,
-                                           struct unwind_rule *rule);
+enum trampoline_position signal_trampoline_at(const struct machine_code *text, uint64_t address,
+                                              struct unwind_rule *rule);
 
 enum {
     SIGNAL_FRAME_KINDS = 2

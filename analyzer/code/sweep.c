@@ -1,26 +1,26 @@
 #include "analyzer/code/sweep.h"
 
-void sweep_begin(struct sweep *sweep, const struct machine_code *text, struct range range)
+void sweep_begin(struct linear_sweep *sweep, const struct machine_code *text, struct range range)
 {
-    *sweep = (struct sweep){.decoder =
-                                decoder_at(text, range.start, machine_code_is_thumb(text, range))};
+    *sweep = (struct linear_sweep){
+        .decoder = decoder_at(text, range.start, machine_code_is_thumb(text, range))};
     sweep->end = min_u64(range.end, add_saturating(range.start, sweep->decoder.code.size));
 }
 
-static uint64_t *data_word(struct sweep *sweep, uint64_t address, uint64_t *bit)
+static uint64_t *data_word(struct linear_sweep *sweep, uint64_t address, uint64_t *bit)
 {
     *bit = 1ULL << address / 2 % 64;
     return &sweep->data[address / 2 % SWEEP_WINDOW / 64];
 }
 
-static bool take_data(struct sweep *sweep, uint64_t address)
+static bool take_data(struct linear_sweep *sweep, uint64_t address)
 {
     uint64_t bit, *word = data_word(sweep, address, &bit), was = *word;
     *word &= ~bit;
     return was & bit;
 }
 
-static void note_data(struct sweep *sweep, struct range data)
+static void note_data(struct linear_sweep *sweep, struct range data)
 {
     uint64_t next = sweep->decoder.address, bit;
     for (uint64_t at = data.start; at < data.end && at - next < 2 * SWEEP_WINDOW; at += 2) {
@@ -30,7 +30,7 @@ static void note_data(struct sweep *sweep, struct range data)
     }
 }
 
-bool sweep_next(struct sweep *sweep, struct instruction *instruction)
+bool sweep_next(struct linear_sweep *sweep, struct instruction *instruction)
 {
     struct decoder *decoder = &sweep->decoder;
     while (sweep->has_data && take_data(sweep, decoder->address))
@@ -42,17 +42,17 @@ bool sweep_next(struct sweep *sweep, struct instruction *instruction)
         take_data(sweep, instruction->address + into);
 
     if (instruction->count && instruction->operations[0].kind == OP_BOUND)
-        sweep->bound = instruction->operations[0].number;
+        sweep->index_bound = instruction->operations[0].number;
     if (instruction->literal.end)
         note_data(sweep, instruction->literal);
     if (instruction->table_entry_size)
-        note_data(sweep,
-                  (struct range){decoder->address,
-                                 decoder->address + sweep->bound * instruction->table_entry_size});
+        note_data(sweep, (struct range){decoder->address,
+                                        decoder->address +
+                                            sweep->index_bound * instruction->table_entry_size});
     return true;
 }
 
-bool sweep_hurry(struct sweep *sweep)
+bool sweep_skip_straight_line(struct linear_sweep *sweep)
 {
     struct decoder *decoder = &sweep->decoder;
     if (!decoder->set->straight_line_size || decoder->address >= sweep->end)

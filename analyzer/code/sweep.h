@@ -1,23 +1,26 @@
-/* Reads a range of code from start to end without following it, stepping over the data that its
- * instructions point to. It is quick, and what it finds is likely rather than certain. */
+/* Linear sweep: decodes a range from start to end without following control flow, stepping over the
+ * literal pools and jump tables that its instructions point to. It is quick, and what it finds is
+ * likely rather than certain. */
 #pragma once
 
 #include "analyzer/code/isa/decoder.h"
 
 enum {
-    SWEEP_WINDOW = 4096 /* How far ahead data is remembered, in pairs of bytes. */
+    /* How far ahead data is remembered, in pairs of bytes. Arm's loads of literals reach 4 KB. */
+    SWEEP_WINDOW = 4096
 };
 
-struct sweep {
+struct linear_sweep {
     struct decoder decoder;
     uint64_t end;
-    uint64_t bound;
+    uint64_t index_bound; /* From the latest range check, for a jump table's length. */
     bool has_data;
-    uint64_t data[SWEEP_WINDOW / 64];
+    uint64_t data[SWEEP_WINDOW / 64]; /* A ring of bits, set for each pair of bytes that is data. */
 };
 
-void sweep_begin(struct sweep *sweep, const struct machine_code *text, struct range range);
-bool sweep_next(struct sweep *sweep, struct instruction *instruction);
-/* May step over some instructions that only lead to the next, though never over the last one.
+void sweep_begin(struct linear_sweep *sweep, const struct machine_code *text, struct range range);
+bool sweep_next(struct linear_sweep *sweep, struct instruction *instruction);
+/* Steps over instructions that cannot jump, call or trap, if the machine has a quick way to find
+ * them. It never steps over the range's last instruction.
  * Returns whether it did. */
-bool sweep_hurry(struct sweep *sweep);
+bool sweep_skip_straight_line(struct linear_sweep *sweep);

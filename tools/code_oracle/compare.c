@@ -3,19 +3,21 @@
 #include <stdio.h>
 
 /* In terms of the CFA where that is possible. */
-static struct value_rule place_of(const struct unwind_rule *rule, unsigned slot)
+static struct value_rule location_of(const struct unwind_rule *rule, unsigned slot)
 {
     const struct value_rule *saved = rule_saved(rule, slot);
-    struct value_rule place = saved ? *saved : (struct value_rule){slot, VALUE_REGISTER, slot};
-    if (place.kind == VALUE_AT_REGISTER && rule->cfa.kind == VALUE_REGISTER &&
-        place.base == rule->cfa.base)
-        return (struct value_rule){slot, VALUE_AT_CFA, .offset = place.offset - rule->cfa.offset};
-    return place;
+    struct value_rule location =
+        saved ? *saved : (struct value_rule){.slot = slot, .kind = VALUE_REGISTER, .base = slot};
+    if (location.kind == VALUE_AT_REGISTER && rule->cfa.kind == VALUE_REGISTER &&
+        location.base == rule->cfa.base)
+        return (struct value_rule){
+            .slot = slot, .kind = VALUE_AT_CFA, .offset = location.offset - rule->cfa.offset};
+    return location;
 }
 
-/* Between a save and the restore, a value is in two places, and compilers are slow to note either
- * step. So outside calls, places of different kinds do not contradict each other. */
-static bool places_conflict(struct value_rule truth, struct value_rule found, bool in_call)
+/* Between a save and the restore, a value is in two locations, and compilers are slow to note
+ * either step. So outside calls, locations of different kinds do not contradict each other. */
+static bool locations_conflict(struct value_rule truth, struct value_rule found, bool in_call)
 {
     if (found.kind == VALUE_UNDEFINED || truth.kind == VALUE_UNDEFINED)
         return false;
@@ -29,16 +31,16 @@ enum verdict compare_rules(const struct arch *arch, const struct unwind_rule *tr
 {
     if (rule->flags & RULE_OUTERMOST)
         return WRONG;
-    if (places_conflict(place_of(truth, truth->return_slot), place_of(rule, rule->return_slot),
-                        in_call))
+    if (locations_conflict(location_of(truth, truth->return_slot),
+                           location_of(rule, rule->return_slot), in_call))
         return WRONG;
     for (unsigned slot = 0; slot < SLOT_EXTRA; slot++) {
         bool is_float = arch->isa == ISA_S390X && slot >= 16;
-        struct value_rule place = place_of(truth, slot);
-        bool is_popped = place.kind == VALUE_AT_CFA && truth->cfa.base == arch->sp_slot &&
-                         place.offset < -truth->cfa.offset;
+        struct value_rule location = location_of(truth, slot);
+        bool is_popped = location.kind == VALUE_AT_CFA && truth->cfa.base == arch->sp_slot &&
+                         location.offset < -truth->cfa.offset;
         if (arch->callee_saved >> slot & 1 && slot != arch->sp_slot && !is_float &&
-            places_conflict(place, place_of(rule, slot), in_call && !is_popped))
+            locations_conflict(location, location_of(rule, slot), in_call && !is_popped))
             return WRONG;
     }
     /* On s390x, a leaf's table may lose the CFA and give the stack pointer from a copy. */
@@ -50,13 +52,13 @@ enum verdict compare_rules(const struct arch *arch, const struct unwind_rule *tr
                                                                                           : WRONG;
 }
 
-static void print_place(struct value_rule place)
+static void print_location(struct value_rule location)
 {
-    bool loads = place.kind == VALUE_AT_CFA || place.kind == VALUE_AT_REGISTER;
-    if (place.kind == VALUE_AT_CFA || place.kind == VALUE_CFA)
-        printf(loads ? "[cfa%+d]" : "cfa%+d", place.offset);
-    else if (place.kind == VALUE_AT_REGISTER || place.kind == VALUE_REGISTER)
-        printf(loads ? "[r%u%+d]" : "r%u%+d", place.base, place.offset);
+    bool loads = location.kind == VALUE_AT_CFA || location.kind == VALUE_AT_REGISTER;
+    if (location.kind == VALUE_AT_CFA || location.kind == VALUE_CFA)
+        printf(loads ? "[cfa%+d]" : "cfa%+d", location.offset);
+    else if (location.kind == VALUE_AT_REGISTER || location.kind == VALUE_REGISTER)
+        printf(loads ? "[r%u%+d]" : "r%u%+d", location.base, location.offset);
     else
         printf("?");
 }
@@ -64,10 +66,10 @@ static void print_place(struct value_rule place)
 void print_rule(const char *label, const struct unwind_rule *rule)
 {
     printf("    %s: cfa=", label);
-    print_place(rule->cfa);
+    print_location(rule->cfa);
     for (unsigned i = 0; i < rule->count; i++) {
         printf(" r%u=", rule->saved[i].slot);
-        print_place(rule->saved[i]);
+        print_location(rule->saved[i]);
     }
     printf("\n");
 }

@@ -67,13 +67,16 @@ static void each_function(void *context, void (*found)(void *sink, struct range 
     for (size_t i = 0; oracle->frames && i < cfi_table_count(oracle->frames); i++)
         if (cfi_table_get(oracle->frames, i, &entry))
             found(sink, entry.range);
-    function_table_each(oracle->symbols, list_symbol, &(struct listing){found, sink});
+    function_table_each(oracle->symbols, list_symbol,
+                        &(struct listing){.found = found, .sink = sink});
 }
 
 static struct cfi_table *open_frames(const struct elf_image *image)
 {
-    struct cfi_section section = {elf_image_contents(image, ".debug_frame"), .is_debug_frame = true,
-                                  .big_endian = image->big_endian, .word_size = image->word_size};
+    struct cfi_section section = {.frames = elf_image_contents(image, ".debug_frame"),
+                                  .is_debug_frame = true,
+                                  .big_endian = image->big_endian,
+                                  .word_size = image->word_size};
     const struct elf_section *frames = elf_image_section(image, ".eh_frame");
     if (frames && frames->bytes.size > section.frames.size) {
         section.frames = frames->bytes;
@@ -122,7 +125,7 @@ static void judge(struct oracle *oracle, uint64_t address, bool in_call)
 
 static void judge_range(struct oracle *oracle, struct range range)
 {
-    struct sweep sweep;
+    struct linear_sweep sweep;
     struct instruction instruction;
     for (sweep_begin(&sweep, &oracle->text, range); sweep_next(&sweep, &instruction);) {
         if (instruction.is_padding || instruction.flow == FLOW_INVALID)
@@ -172,7 +175,8 @@ static struct error *run(struct oracle *oracle, const char *path)
     if (!arch)
         return error_create(ERROR_UNSUPPORTED, "its architecture is not supported");
 
-    struct known_functions source = {function_at, each_function, oracle};
+    struct known_functions source = {
+        .function_at = function_at, .each_function = each_function, .context = oracle};
     oracle->text = machine_code_of_image(arch, image, source);
     oracle->image = image;
     oracle->frames = open_frames(image);

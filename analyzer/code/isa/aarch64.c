@@ -6,7 +6,7 @@ enum {
     SP = 31,
 };
 
-/* Register 31 is the stack pointer in some places, and zero in these. */
+/* Register 31 is the stack pointer in some operands. This reads those in which it is zero. */
 static unsigned or_zero(uint32_t word, unsigned low)
 {
     unsigned number = field(word, low + 4, low);

@@ -78,8 +78,11 @@ static void decode_data(uint32_t word, struct instruction *out)
 static struct arm_access access_of(uint32_t word, int64_t distance)
 {
     bool indexes_first = word >> 24 & 1;
-    return (struct arm_access){word >> 20 & 1, indexes_first, !indexes_first || word >> 21 & 1,
-                               field(word, 19, 16), word >> 23 & 1 ? distance : -distance};
+    return (struct arm_access){.loads = word >> 20 & 1,
+                               .indexes_first = indexes_first,
+                               .writes_back = !indexes_first || word >> 21 & 1,
+                               .base = field(word, 19, 16),
+                               .offset = word >> 23 & 1 ? distance : -distance};
 }
 
 /* Multiplications, exclusive accesses, and loads and stores of halves and pairs. */
@@ -189,8 +192,8 @@ static void settle_program_counter(struct instruction *out, uint64_t value)
     }
     if (reads) {
         memmove(out->operations + 1, out->operations, out->count++ * sizeof *out->operations);
-        out->operations[0] =
-            (struct operation){OP_ADD, ARM_PC, REG_ZERO, REG_ZERO, .number = value};
+        out->operations[0] = (struct operation){
+            .kind = OP_ADD, .reg = ARM_PC, .a = REG_ZERO, .b = REG_ZERO, .number = value};
     }
     if (writes)
         emit_indirect(out, returns ? FLOW_RETURN : FLOW_JUMP, ARM_PC);

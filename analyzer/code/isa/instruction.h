@@ -49,14 +49,16 @@ enum equality {
     EQUAL_IF_NOT_TAKEN,
 };
 
-/* Some callees do part of their caller's work, outside the calling convention. */
+/* Some callees do part of their caller's work, outside the calling convention: __x86.get_pc_thunk,
+ * _savegpr0_N on PowerPC, __riscv_save_N. */
 enum helper {
     HELPER_NONE,
-    HELPER_INCLUDED, /* The operations are all that the callee does. */
-    HELPER_TO_RUN,   /* They only set the link register. */
+    HELPER_INCLUDED, /* The call's operations are all that the helper does. */
+    HELPER_TO_RUN,   /* They only set the link register, and the helper must be run. */
 };
 
 enum {
+    /* Arm's and s390x's load-multiple move 16 registers, and may update the base. */
     MAX_OPERATIONS = 20
 };
 
@@ -101,7 +103,8 @@ static inline void emit_clobber(struct instruction *out, unsigned reg)
 
 static inline void emit_add(struct instruction *out, unsigned reg, unsigned a, int64_t number)
 {
-    emit(out, (struct operation){OP_ADD, reg, a, REG_ZERO, .number = number});
+    emit(out,
+         (struct operation){.kind = OP_ADD, .reg = reg, .a = a, .b = REG_ZERO, .number = number});
 }
 
 static inline void emit_set(struct instruction *out, unsigned reg, int64_t number)
@@ -112,46 +115,62 @@ static inline void emit_set(struct instruction *out, unsigned reg, int64_t numbe
 static inline void emit_sum(struct instruction *out, unsigned reg, unsigned a, unsigned b,
                             unsigned shift)
 {
-    emit(out, (struct operation){OP_ADD, reg, a, b, shift});
+    emit(out, (struct operation){.kind = OP_ADD, .reg = reg, .a = a, .b = b, .shift = shift});
 }
 
 static inline void emit_subtract(struct instruction *out, unsigned reg, unsigned a, unsigned b,
                                  unsigned shift)
 {
-    emit(out, (struct operation){OP_SUBTRACT, reg, a, b, shift});
+    emit(out, (struct operation){.kind = OP_SUBTRACT, .reg = reg, .a = a, .b = b, .shift = shift});
 }
 
 static inline void emit_and(struct instruction *out, unsigned reg, unsigned a, int64_t mask)
 {
-    emit(out, (struct operation){OP_AND, reg, a, REG_ZERO, .number = mask});
+    emit(out,
+         (struct operation){.kind = OP_AND, .reg = reg, .a = a, .b = REG_ZERO, .number = mask});
 }
 
 static inline void emit_or(struct instruction *out, unsigned reg, unsigned a, int64_t bits)
 {
-    emit(out, (struct operation){OP_OR, reg, a, REG_ZERO, .number = bits});
+    emit(out, (struct operation){.kind = OP_OR, .reg = reg, .a = a, .b = REG_ZERO, .number = bits});
 }
 
 static inline void emit_extend(struct instruction *out, unsigned reg, unsigned a, int size)
 {
-    emit(out, (struct operation){OP_EXTEND, reg, a, REG_ZERO, .size = size});
+    emit(out,
+         (struct operation){.kind = OP_EXTEND, .reg = reg, .a = a, .b = REG_ZERO, .size = size});
 }
 
 static inline void emit_load(struct instruction *out, unsigned reg, unsigned base, int64_t offset,
                              int size)
 {
-    emit(out, (struct operation){OP_LOAD, reg, base, REG_ZERO, 0, size, offset});
+    emit(out, (struct operation){.kind = OP_LOAD,
+                                 .reg = reg,
+                                 .a = base,
+                                 .b = REG_ZERO,
+                                 .shift = 0,
+                                 .size = size,
+                                 .number = offset});
 }
 
 static inline void emit_load_indexed(struct instruction *out, unsigned reg, unsigned base,
                                      unsigned index, unsigned shift, int size)
 {
-    emit(out, (struct operation){OP_LOAD, reg, base, index, shift, size});
+    emit(out,
+         (struct operation){
+             .kind = OP_LOAD, .reg = reg, .a = base, .b = index, .shift = shift, .size = size});
 }
 
 static inline void emit_store(struct instruction *out, unsigned reg, unsigned base, int64_t offset,
                               int size)
 {
-    emit(out, (struct operation){OP_STORE, reg, base, REG_ZERO, 0, size, offset});
+    emit(out, (struct operation){.kind = OP_STORE,
+                                 .reg = reg,
+                                 .a = base,
+                                 .b = REG_ZERO,
+                                 .shift = 0,
+                                 .size = size,
+                                 .number = offset});
 }
 
 static inline void emit_transfer(struct instruction *out, bool loads, unsigned reg, unsigned base,
@@ -162,12 +181,13 @@ static inline void emit_transfer(struct instruction *out, bool loads, unsigned r
 
 static inline void emit_compare(struct instruction *out, unsigned a, unsigned b)
 {
-    emit(out, (struct operation){OP_COMPARE, REG_ZERO, a, b});
+    emit(out, (struct operation){.kind = OP_COMPARE, .reg = REG_ZERO, .a = a, .b = b});
 }
 
 static inline void emit_bound(struct instruction *out, unsigned index, int64_t count)
 {
-    emit(out, (struct operation){OP_BOUND, REG_ZERO, index, REG_ZERO, .number = count});
+    emit(out, (struct operation){
+                  .kind = OP_BOUND, .reg = REG_ZERO, .a = index, .b = REG_ZERO, .number = count});
 }
 
 static inline void emit_direct(struct instruction *out, enum flow_kind flow, uint64_t target)

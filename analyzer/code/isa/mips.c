@@ -18,7 +18,11 @@ static unsigned reg(uint32_t word, unsigned low)
 
 static struct fields fields_of(uint32_t word)
 {
-    return (struct fields){word >> 26, reg(word, 21), reg(word, 16), reg(word, 11), (int16_t)word};
+    return (struct fields){.opcode = word >> 26,
+                           .rs = reg(word, 21),
+                           .rt = reg(word, 16),
+                           .rd = reg(word, 11),
+                           .immediate = (int16_t)word};
 }
 
 static bool is_release_6(const struct machine_code *text)

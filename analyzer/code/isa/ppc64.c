@@ -75,9 +75,12 @@ static void decode_extended(uint32_t word, struct instruction *out)
     case 40:
         return emit_subtract(out, rt, rb, ra, 0);
     case 149: /* stdx */
-        return emit(out, (struct operation){OP_STORE, rt, base, rb, 0, 8});
+        return emit(out,
+                    (struct operation){
+                        .kind = OP_STORE, .reg = rt, .a = base, .b = rb, .shift = 0, .size = 8});
     case 181: /* stdux */
-        emit(out, (struct operation){OP_STORE, rt, ra, rb, 0, 8});
+        emit(out, (struct operation){
+                      .kind = OP_STORE, .reg = rt, .a = ra, .b = rb, .shift = 0, .size = 8});
         return emit_sum(out, ra, ra, rb, 0);
     case 266:
         return emit_sum(out, rt, ra, rb, 0);

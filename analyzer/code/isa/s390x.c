@@ -45,8 +45,13 @@ static unsigned float_slot(unsigned number)
 
 static void addressed(struct s390 s, enum operation_kind kind, int size, int64_t displacement)
 {
-    emit(s.out, (struct operation){kind, nibble(s, 2), address_register(s, 4),
-                                   address_register(s, 3), 0, size, displacement});
+    emit(s.out, (struct operation){.kind = kind,
+                                   .reg = nibble(s, 2),
+                                   .a = address_register(s, 4),
+                                   .b = address_register(s, 3),
+                                   .shift = 0,
+                                   .size = size,
+                                   .number = displacement});
 }
 
 static void set_condition(unsigned mask, struct instruction *out)
@@ -309,7 +314,7 @@ static void decode_classic(struct s390 s, unsigned opcode)
 void decode_s390x(struct decoder *decoder, const uint8_t *code, struct instruction *out)
 {
     (void)decoder;
-    struct s390 s = {load_u64(code, true) >> 16, out};
+    struct s390 s = {.bits = load_u64(code, true) >> 16, .out = out};
     out->size = code[0] < 0x40 ? 2 : code[0] < 0xc0 ? 4 : 6;
     switch (code[0]) {
     case 0xa7:

@@ -4,8 +4,13 @@
 static void push_or_pop(struct instruction *out, bool pops, unsigned list)
 {
     int size = 4 * __builtin_popcount(list);
-    arm_transfer_list(out, (struct arm_access){pops, true, true, ARM_SP, pops ? 0 : -size}, list,
-                      pops ? size : -size);
+    arm_transfer_list(out,
+                      (struct arm_access){.loads = pops,
+                                          .indexes_first = true,
+                                          .writes_back = true,
+                                          .base = ARM_SP,
+                                          .offset = pops ? 0 : -size},
+                      list, pops ? size : -size);
 }
 
 static void decode_high_registers(uint32_t half, struct instruction *out)
@@ -97,8 +102,13 @@ static void decode_narrow(struct decoder *decoder, uint32_t half, struct instruc
             return decode_high_registers(half, out);
         return emit_clobber(out, kind == 8 || kind == 10 || kind == 11 ? REG_ZERO : rd);
     case 9:
-        return arm_transfer(out, (struct arm_access){true, true, false, ARM_PC, byte * 4}, high,
-                            REG_ZERO, 4);
+        return arm_transfer(out,
+                            (struct arm_access){.loads = true,
+                                                .indexes_first = true,
+                                                .writes_back = false,
+                                                .base = ARM_PC,
+                                                .offset = byte * 4},
+                            high, REG_ZERO, 4);
     case 10:
     case 11:
         if (field(half, 11, 9) == 4)
@@ -133,7 +143,10 @@ static void decode_multiple(uint32_t word, struct instruction *out)
 {
     unsigned rn = field(word, 19, 16), rt = field(word, 15, 12), rt2 = field(word, 11, 8);
     bool ascends = word >> 23 & 1;
-    struct arm_access access = {word >> 20 & 1, word >> 24 & 1, word >> 21 & 1, rn};
+    struct arm_access access = {.loads = word >> 20 & 1,
+                                .indexes_first = word >> 24 & 1,
+                                .writes_back = word >> 21 & 1,
+                                .base = rn};
     if (!(word >> 22 & 1)) {
         int size = 4 * __builtin_popcount(word & 0xffff);
         access.offset = ascends ? 0 : -size;
@@ -243,7 +256,11 @@ static void decode_single(uint32_t word, struct instruction *out)
 {
     unsigned rt = field(word, 15, 12);
     int size = (word >> 24 & 1 ? -1 : 1) * (1 << field(word, 22, 21));
-    struct arm_access access = {word >> 20 & 1, true, false, field(word, 19, 16), word & 0xfff};
+    struct arm_access access = {.loads = word >> 20 & 1,
+                                .indexes_first = true,
+                                .writes_back = false,
+                                .base = field(word, 19, 16),
+                                .offset = word & 0xfff};
     if (size < 0 && !access.loads) /* vld1 and its like. */
         return emit_clobber(out, (word & 15) == 15 ? REG_ZERO : access.base);
     if (rt == ARM_PC && size != 4) /* A prefetch. */

@@ -4,8 +4,9 @@
 #include "formats/elf/symbols.h"
 
 enum {
+    /* Words vote for Arm or Thumb. More of them could reach a literal pool or the next function. */
     SAMPLED_WORDS = 16,
-    DECISIVE_LEAD = 4,
+    DECISIVE_LEAD = 4,       /* The lead for Arm that ends the vote early. */
     ARM_RETURN = 0x012fff1e, /* bx lr, without its condition. */
     THUMB_RETURN = 0x4770,
 };

@@ -60,8 +60,13 @@ static void emit_addressed(const struct x86 *x, enum operation_kind kind, unsign
     const struct x86_encoding *is = &x->is;
     int64_t offset = is->displacement + (is->base == X86_RIP ? instruction_end(x->out) : 0);
     if (!is->has_segment)
-        emit(x->out, (struct operation){kind, reg, slot(x, is->base), slot(x, is->index), is->scale,
-                                        size, offset});
+        emit(x->out, (struct operation){.kind = kind,
+                                        .reg = reg,
+                                        .a = slot(x, is->base),
+                                        .b = slot(x, is->index),
+                                        .shift = is->scale,
+                                        .size = size,
+                                        .number = offset});
     else if (kind != OP_STORE)
         emit_clobber(x->out, reg);
 }

@@ -2,6 +2,25 @@
 #include "tests/support/listing.h"
 #include "tests/support/unit.h"
 
+TEST(the_worked_example_of_the_manual)
+{
+    static const struct line lines[] = {
+        FUNCTION,                      /* f */
+        {"85 ff", "r7+8 [-8]"},        /* test %edi,%edi */
+        {"74 10", "r7+8 [-8]"},        /* je 1f */
+        {"53", "r7+8 [-8]"},           /* push %rbx */
+        {"48 83 ec 10", "r7+16 [-8]"}, /* sub $16,%rsp */
+        {"89 fb", "r7+32 [-8]"},       /* mov %edi,%ebx */
+        {"ff d6", "r7+32 [-8]"},       /* call *%rsi */
+        {"01 d8", "r7+32 [-8]"},       /* add %ebx,%eax */
+        {"48 83 c4 10", "r7+32 [-8]"}, /* add $16,%rsp */
+        {"5b", "r7+16 [-8]"},          /* pop %rbx */
+        {"c3", "r7+8 [-8]"},           /* 1: ret */
+    };
+    CHECK_LISTING(ISA_X86_64, WITH_SYMBOLS, lines);
+    CHECK_LISTING(ISA_X86_64, STRIPPED, lines);
+}
+
 TEST(shrink_wrapping_and_several_returns)
 {
     static const struct line lines[] = {
@@ -266,6 +285,7 @@ TEST(generated_code_needs_no_file)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_worked_example_of_the_manual),
         cmocka_unit_test(generated_code_needs_no_file),
         cmocka_unit_test(shrink_wrapping_and_several_returns),
         cmocka_unit_test(a_call_that_does_not_return_is_not_followed),

@@ -40,10 +40,10 @@ TEST(arm_between_conditional_pops_is_declined)
     CHECK_LISTING(ISA_ARM, STRIPPED, lines);
 }
 
-TEST(the_arm_binder_starts_with_lr_pushed)
+TEST(the_arm_lazy_resolver_starts_with_lr_pushed)
 {
     static const struct line lines[] = {
-        FUNCTION,                    /* binder */
+        FUNCTION,                    /* lazy_resolver */
         {"e92d001f", "r13+4 [-4]"},  /* push {r0-r4} */
         {"e1a00001", "r13+24 [-4]"}, /* mov r0,r1 */
         {"e12fff33", "r13+24 [-4]"}, /* blx r3 */
@@ -190,7 +190,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(thumb_with_a_table_and_a_conditional_return),
         cmocka_unit_test(arm_between_conditional_pops_is_declined),
-        cmocka_unit_test(the_arm_binder_starts_with_lr_pushed),
+        cmocka_unit_test(the_arm_lazy_resolver_starts_with_lr_pushed),
         cmocka_unit_test(i386_with_a_thunk_and_a_callee_that_pops),
         cmocka_unit_test(powerpc_with_a_save_routine_and_a_back_chain),
         cmocka_unit_test(s390x_with_registers_in_memory_and_in_floating_point_ones),

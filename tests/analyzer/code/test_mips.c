@@ -76,10 +76,10 @@ TEST(a_call_through_t9_has_a_target)
     assert_int_equal(code_call_before(binary.code, CODE_ADDRESS + 24).kind, CALL_NONE);
 }
 
-TEST(the_binder_returns_to_t7)
+TEST(the_lazy_resolver_returns_to_t7)
 {
     static const struct line lines[] = {
-        FUNCTION,                             /* binder */
+        FUNCTION,                             /* lazy_resolver */
         {"27bdffd8", "r29+0 r15"},            /* addiu $29,$29,-40 */
         {"afaf0024", "r29+40 r15"},           /* sw $15,36($29) */
         {"04110005 00000000", "r29+40 [-4]"}, /* bal g; nop */
@@ -110,7 +110,7 @@ int main(void)
         cmocka_unit_test(a_likely_branch_skips_its_slot),
         cmocka_unit_test(a_large_frame_and_alloca),
         cmocka_unit_test(a_call_through_t9_has_a_target),
-        cmocka_unit_test(the_binder_returns_to_t7),
+        cmocka_unit_test(the_lazy_resolver_returns_to_t7),
         cmocka_unit_test(a_function_of_many_instructions),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,30 @@
+/* Divides the code into regions. The boundaries and cross-references that this needs are made on
+ * first use. Any thread may ask. */
+#pragma once
+
+#include "analyzer/code/region.h"
+#include "analyzer/code/xrefs.h"
+#include "base/parallel.h"
+
+/* Zeroed but for `text`, it is ready for use. */
+struct regions {
+    const struct machine_code *text;
+    struct once boundaries_read, xrefs_built;
+    address_set boundaries;
+    uint64_t code_size;
+    struct xrefs xrefs;
+};
+
+void regions_free(struct regions *regions);
+
+/* The region that holds an address. It is the first of these that applies:
+ *  1. a PLT stub;
+ *  2. the function that a symbol or an unwind entry gives;
+ *  3. the gap between such functions, if it is small;
+ *  4. the part of that gap from one call target to the next.
+ * Fails if the address is not in the code. */
+bool regions_find(struct regions *regions, uint64_t address, struct region *region);
+
+/* The cross-references, or NULL if a sweep of all the code is too dear for the sake of this range.
+ */
+const struct xrefs *regions_xrefs_for(struct regions *regions, struct range range);
