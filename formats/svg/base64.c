@@ -17,7 +17,7 @@ void base64_encode(struct writer *text, struct bytes bytes)
 
 bool base64_decode(struct writer *bytes, struct bytes text)
 {
-    uint8_t values[256] = {0}; /* Plus one. */
+    uint8_t values[256] = {0}; /* Each digit's value plus one; 0 for other bytes. */
     for (size_t value = 0; digits[value]; value++)
         values[(uint8_t)digits[value]] = value + 1;
     uint32_t group = 0;

@@ -10,9 +10,11 @@
 enum {
     /* Pieces are deflated apart, on several threads, and joined into one stream. */
     PIECE_SIZE = 256 * 1024,
-    DEFLATE_LEVEL = 1,
-    DEFLATE_MEMORY = 8,
-    FLUSH_ROOM = 16,
+    DEFLATE_LEVEL = 1,  /* The fastest: compression is a large part of writing a graph. */
+    DEFLATE_MEMORY = 8, /* zlib's default. */
+    FLUSH_ROOM = 16,    /* deflateBound() does not count the empty block that Z_SYNC_FLUSH adds. */
+    /* Hundreds of times a large profile. It stops a small file from inflating to fill the memory.
+     */
     MAX_UNPACKED_MB = 1024,
 };
 
@@ -69,7 +71,8 @@ static void write_zlib_stream(struct writer *packed, struct bytes whole, unsigne
 {
     size_t count = (whole.size + PIECE_SIZE - 1) / PIECE_SIZE;
     AUTO_FREE struct writer *pieces = NEW_ARRAY(struct writer, count);
-    parallel_for(threads, count, deflate_piece, &(struct deflation){whole, pieces});
+    parallel_for(threads, count, deflate_piece,
+                 &(struct deflation){.whole = whole, .pieces = pieces});
     write_text(packed, "\x78\x01");
     for (size_t i = 0; i < count; i++) {
         write_bytes(packed, pieces[i].data, pieces[i].size);

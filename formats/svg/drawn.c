@@ -8,12 +8,13 @@
 #define ROOT_ENDING ", 100%)"
 
 enum {
-    /* More than this many callers at one spot cannot be told apart, so none is looked at. */
+    /* When this many thin frames lie within the rounding error of one position, the caller is
+     * ambiguous anyway. Giving up there keeps the search linear. */
     MAX_CANDIDATES = 64
 };
 
 /* The frames of one level, from left to right. */
-struct row {
+struct frame_row {
     struct drawn_frame *first, *end;
 };
 
@@ -28,7 +29,8 @@ struct rebuilder {
 void drawing_add(struct drawing *drawing, const char *title, struct drawn_place place)
 {
     VECTOR_PUSH(&drawing->frames,
-                (struct drawn_frame){place, string_pool_add_text(&drawing->titles, title)});
+                (struct drawn_frame){.place = place,
+                                     .title = string_pool_add_text(&drawing->titles, title)});
 }
 
 void drawing_free(struct drawing *drawing)
@@ -42,7 +44,7 @@ static struct span title_of(const struct drawing *drawing, const struct drawn_fr
     return span_of(string_pool_get(&drawing->titles, frame->title).text);
 }
 
-/* Takes off the end all that is one of these characters. */
+/* Removes the longest suffix that consists of these characters, and returns it. */
 static struct span take_last(struct span *text, const char *characters)
 {
     struct span taken = {text->end, text->end};
@@ -132,8 +134,9 @@ static struct error *put_in_order(struct rebuilder *rebuilder)
     return NULL;
 }
 
-/* NULL unless exactly one frame of the row can be the caller. Those to the left are used up. */
-static struct drawn_frame *find_caller(struct row *callers, const struct drawn_frame *frame)
+/* Returns NULL unless exactly one frame of the row can be the caller. Frames are asked about from
+ * left to right, so the row's start moves past the callers that end before this frame. */
+static struct drawn_frame *find_caller(struct frame_row *callers, const struct drawn_frame *frame)
 {
     struct drawn_place place = frame->place;
     while (callers->first < callers->end &&
@@ -168,7 +171,7 @@ static stack_id push_frame(const struct rebuilder *rebuilder, stack_id caller, s
     return stack_tree_push(&profile->stacks, caller, profile_add_location(profile, &location));
 }
 
-static struct error *place_frame(struct rebuilder *rebuilder, struct row *callers,
+static struct error *place_frame(struct rebuilder *rebuilder, struct frame_row *callers,
                                  struct drawn_frame *frame)
 {
     struct span title = title_of(rebuilder->drawing, frame), name;
@@ -193,10 +196,10 @@ static struct error *place_frames(struct rebuilder *rebuilder)
 {
     struct drawn_frame *root = rebuilder->drawing->frames.items;
     struct drawn_frame *end = root + rebuilder->drawing->frames.count, *level = root;
-    struct row callers = {root, root};
+    struct frame_row callers = {root, root};
     for (struct drawn_frame *frame = root + 1; frame < end; frame++) {
         if (frame->place.y != level->place.y) {
-            callers = (struct row){level, frame};
+            callers = (struct frame_row){level, frame};
             level = frame;
         }
         TRY(place_frame(rebuilder, &callers, frame));
@@ -207,7 +210,8 @@ static struct error *place_frames(struct rebuilder *rebuilder)
 static void add_entries(const struct rebuilder *rebuilder, const char *input_name)
 {
     struct profile *profile = rebuilder->profile;
-    struct profile_thread thread = {profile->inputs.count, NOT_RECORDED, NOT_RECORDED};
+    struct profile_thread thread = {
+        .input = profile->inputs.count, .pid = NOT_RECORDED, .tid = NOT_RECORDED};
     VECTOR_PUSH(&profile->inputs,
                 (struct profile_input){.name = profile_intern(profile, input_name)});
     struct profile_event event = {.unit = string_pool_add(&profile->strings, rebuilder->unit.start,
@@ -226,7 +230,8 @@ static void add_entries(const struct rebuilder *rebuilder, const char *input_nam
 struct error *drawing_read(struct drawing *drawing, const char *input_name,
                            const struct text_options *options, struct profile *profile)
 {
-    struct rebuilder rebuilder = {drawing, options, profile, span_of("")};
+    struct rebuilder rebuilder = {
+        .drawing = drawing, .options = options, .profile = profile, .unit = span_of("")};
     TRY(put_in_order(&rebuilder));
     TRY(place_frames(&rebuilder));
     add_entries(&rebuilder, input_name);

@@ -38,7 +38,7 @@ struct reader {
 static void reader_free(struct reader *reader)
 {
     if (reader->parser) {
-        /* Where the parser keeps entities, before it tells of them. */
+        /* libxml2 makes a document to hold an entity before it calls refuse_entity(). */
         reader->xml.xmlFreeDoc(reader->parser->myDoc);
         reader->xml.xmlFreeParserCtxt(reader->parser);
         reader->xml.xmlSetStructuredErrorFunc(NULL, NULL);
@@ -49,7 +49,7 @@ static void reader_free(struct reader *reader)
     drawing_free(&reader->drawing);
 }
 
-/* The failure may be NULL. */
+/* Ends parsing. `failure` is NULL if all that is needed has been read. */
 static void stop(struct reader *reader, struct error *failure)
 {
     if (reader->is_done)
@@ -66,13 +66,14 @@ static bool same(const char *a, const char *b)
 }
 
 /* Returned by value: an attribute's text, or "" if it is missing or too long to be of use. */
-struct value {
+struct attribute_text {
     char text[32];
 };
 
-static struct value attribute(const struct element *element, const char *uri, const char *name)
+static struct attribute_text attribute(const struct element *element, const char *uri,
+                                       const char *name)
 {
-    struct value value = {""};
+    struct attribute_text value = {""};
     for (int i = 0; i < element->attribute_count; i++) {
         struct xml_attribute item;
         memcpy(&item, element->attributes + i * (sizeof item / sizeof(char *)), sizeof item);
@@ -95,7 +96,7 @@ static void start_root(struct reader *reader, const struct element *element)
 
 static void start_profile(struct reader *reader, const struct element *element)
 {
-    struct value version = attribute(element, "", "version");
+    struct attribute_text version = attribute(element, "", "version");
     if (strtol(version.text, NULL, 10) != STORED_VERSION)
         stop(reader, error_create(ERROR_UNSUPPORTED,
                                   "its profile has format version '%s', and this reflame reads "
@@ -106,8 +107,8 @@ static void start_profile(struct reader *reader, const struct element *element)
 /* inferno gives places in percent, to four decimals; its later versions also give them exactly. */
 static void add_rectangle(struct reader *reader, const struct element *element)
 {
-    struct value x = attribute(element, INFERNO_NAMESPACE, "x");
-    struct value width = attribute(element, INFERNO_NAMESPACE, "w");
+    struct attribute_text x = attribute(element, INFERNO_NAMESPACE, "x");
+    struct attribute_text width = attribute(element, INFERNO_NAMESPACE, "w");
     if (!*x.text || !*width.text) {
         x = attribute(element, "", "x");
         width = attribute(element, "", "width");
@@ -130,7 +131,12 @@ static void start_element(void *context, const xmlChar *name,
                           int defaulted __attribute__((unused)), const xmlChar **attributes)
 {
     struct reader *reader = context;
-    struct element element = {(const char *)name, (const char *)uri, attributes, attribute_count};
+    struct element element = {
+        .name = (const char *)name,
+        .uri = (const char *)uri,
+        .attributes = attributes,
+        .attribute_count = attribute_count,
+    };
     bool is_stored = same(element.uri, STORED_NAMESPACE);
     reader->target = NULL;
     if (reader->depth++ == 0) {
@@ -211,7 +217,7 @@ static struct error *start_parser(struct reader *reader)
     if (!reader->parser)
         mem_exhausted();
     reader->xml.xmlCtxtUseOptions(reader->parser, XML_PARSE_NONET);
-    /* Errors of encoding go here. */
+    /* Encoding errors bypass the parser's own handler and go to the global one. */
     reader->xml.xmlSetStructuredErrorFunc(reader, handlers.serror);
     return NULL;
 }

@@ -14,7 +14,7 @@ struct loader {
     const char *file_name;
     bool wants_baseline, has_baseline, counts_samples;
     id_list strings, inputs, events, threads, objects, locations, stacks, entries;
-    const char *bad_column; /* The first with a value that cannot be. */
+    const char *bad_column; /* The first column that held an impossible value. */
     string_id naming;
 };
 
@@ -180,7 +180,7 @@ static void read_objects(struct loader *loader)
     }
 }
 
-/* A word that a later version added counts as the first value. */
+/* The enum value that the next row names. A word that a later reflame added gives value 0. */
 #define NEXT_WORD(loader, column, name_of, count)             \
     ({                                                        \
         const char *word_ = next_text(loader, column);        \

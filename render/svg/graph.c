@@ -8,9 +8,11 @@ enum {
     DEFAULT_WIDTH = 1200,
     DEFAULT_FONT_SIZE = 12,
     DEFAULT_FRAME_HEIGHT = 18,
+    /* Few stacks have this many samples, whereas one period of cycles or nanoseconds is more. */
     MIN_MEAN_PERIOD = 50000,
 };
 
+/* In pixels. A thinner box is too faint to see, and only makes the file larger. */
 #define DEFAULT_MIN_WIDTH 0.25
 #define DEFAULT_FONT "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif"
 
@@ -38,7 +40,8 @@ static void fill_in_defaults(struct graph *graph)
         options->min_width.amount = DEFAULT_MIN_WIDTH;
 }
 
-/* Folded stacks do not say what they count. flamegraph.pl says "samples", also of periods. */
+/* Folded stacks do not say what they count. flamegraph.pl calls every weight "samples"; here
+ * weights that look like summed periods, or have fractions, get no unit. */
 static const char *guess_unit(const struct view *view)
 {
     uint64_t mean = view->total.kept.weight / max_u64(view->profile->entries.count, 1);

@@ -1,8 +1,10 @@
-/* What all the parts of one SVG are made from. */
+/* The call tree and options from which the picture, the stored profile and the settings are made.
+ */
 #pragma once
 
 #include "render/call_tree.h"
-#include "render/svg/svg.h"
+#include "render/comparison.h"
+#include "render/svg/options.h"
 
 struct graph {
     struct view view;                    /* A copy, which owns nothing. */
@@ -11,9 +13,9 @@ struct graph {
     bool has_several_events;
     const char *plain_unit; /* For weights whose input names no unit. */
     struct call_tree tree;
-    /* By node of the tree. `preorder` is its place when callers come before their callees. */
+    /* By node of the tree. `preorder` is its index in a preorder traversal. */
     uint32_t *depths, *preorder;
-    /* The profile's entries from left to right: a node's callees, then its own. */
+    /* The profile's entries from left to right, which is the postorder of their nodes. */
     uint32_t *entry_order;
 };
 

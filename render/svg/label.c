@@ -5,13 +5,16 @@
 #define ELLIPSIS "\u2026"
 
 enum {
+    /* Dropping scopes one by one takes quadratic time, so a longer name is only cut. */
     MAX_PARSED_NAME_LENGTH = 4096
 };
 
 struct font font_named(const char *family, double size)
 {
-    return (struct font){size, strcasestr(family, "mono") || strcasestr(family, "courier") ||
-                                   strcasestr(family, "consol") || strcasestr(family, "menlo")};
+    return (struct font){.size = size,
+                         .is_monospace =
+                             strcasestr(family, "mono") || strcasestr(family, "courier") ||
+                             strcasestr(family, "consol") || strcasestr(family, "menlo")};
 }
 
 /* As a fraction of the font's size. */

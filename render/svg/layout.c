@@ -10,11 +10,12 @@ struct strip {
 
 typedef VECTOR(struct strip) strip_list;
 
-struct sweep {
+struct layout_pass {
     const struct graph *graph;
     double least_size;
     box_list *closed;
-    box_list open; /* By level. Each holds the cost that lay to its left. */
+    box_list
+        open; /* By level. Until a box is closed, its cost is that of all stacks to its left. */
     double x;
     struct change cost;
 };
@@ -27,7 +28,11 @@ static void list_strips(const struct graph *graph, strip_list *strips)
     VECTOR_RESERVE(strips, count);
     for (size_t i = 0; i < count; i++) {
         uint32_t id = in_time_order ? profile->samples.items[i].entry : graph->entry_order[i];
-        struct strip strip = {graph->tree.entry_nodes[id], i, profile->entries.items[id]};
+        struct strip strip = {
+            .node = graph->tree.entry_nodes[id],
+            .position = i,
+            .entry = profile->entries.items[id],
+        };
         if (in_time_order) {
             strip.entry.weight = profile->samples.items[i].weight;
             strip.entry.samples = strip.entry.samples > 0;
@@ -36,7 +41,8 @@ static void list_strips(const struct graph *graph, strip_list *strips)
     }
 }
 
-/* Threads that ran at the same time would cut each other's boxes to shreds. */
+/* A flame chart shows one thread after another: interleaving the samples of threads that ran at
+ * the same time would split every box. */
 static int compare_by_thread(const void *a, const void *b)
 {
     const struct strip *left = a, *right = b;
@@ -45,7 +51,8 @@ static int compare_by_thread(const void *a, const void *b)
                       ?: COMPARE(left->position, right->position);
 }
 
-/* Events cannot be summed, so leaf first their frames stay at the root. */
+/* Events cannot be summed, so the frame that names the event stays at the root even when stacks
+ * are merged from the leaf. */
 static uint32_t pinned_levels(const struct graph *graph)
 {
     return graph->has_several_events;
@@ -98,62 +105,70 @@ static double size_of(const struct graph *graph, const struct profile_entry *ent
 
 static struct cost cost_since(struct cost now, struct cost then)
 {
-    return (struct cost){now.weight - then.weight, now.samples - then.samples};
+    return (struct cost){.weight = now.weight - then.weight, .samples = now.samples - then.samples};
 }
 
-static void close_from(struct sweep *sweep, size_t level)
+static void close_from(struct layout_pass *pass, size_t level)
 {
-    while (sweep->open.count > level) {
-        struct box *box = &sweep->open.items[--sweep->open.count];
-        box->size = sweep->x - box->start;
-        if (box->size <= 0 || (box->level && box->size < sweep->least_size))
+    while (pass->open.count > level) {
+        struct box *box = &pass->open.items[--pass->open.count];
+        box->size = pass->x - box->start;
+        if (box->size <= 0 || (box->level && box->size < pass->least_size))
             continue;
-        box->cost = (struct change){cost_since(sweep->cost.before, box->cost.before),
-                                    cost_since(sweep->cost.after, box->cost.after)};
-        VECTOR_PUSH(sweep->closed, *box);
+        box->cost = (struct change){
+            .before = cost_since(pass->cost.before, box->cost.before),
+            .after = cost_since(pass->cost.after, box->cost.after),
+        };
+        VECTOR_PUSH(pass->closed, *box);
     }
 }
 
-static struct box open_box(const struct sweep *sweep, const struct strip *strip, uint32_t node,
+static struct box open_box(const struct layout_pass *pass, const struct strip *strip, uint32_t node,
                            uint32_t level)
 {
-    return (struct box){node, level, strip->entry.event, sweep->x, .cost = sweep->cost};
+    return (struct box){
+        .node = node,
+        .level = level,
+        .event = strip->entry.event,
+        .start = pass->x,
+        .cost = pass->cost,
+    };
 }
 
-static void enter_root_first(struct sweep *sweep, const struct strip *strip)
+static void enter_root_first(struct layout_pass *pass, const struct strip *strip)
 {
-    const struct call_node *nodes = sweep->graph->tree.nodes.items;
-    uint32_t depth = sweep->graph->depths[strip->node], shared = depth;
+    const struct call_node *nodes = pass->graph->tree.nodes.items;
+    uint32_t depth = pass->graph->depths[strip->node], shared = depth;
     for (uint32_t node = strip->node;
-         shared >= sweep->open.count || sweep->open.items[shared].node != node; shared--)
+         shared >= pass->open.count || pass->open.items[shared].node != node; shared--)
         node = nodes[node].parent;
-    close_from(sweep, shared + 1);
-    VECTOR_RESERVE(&sweep->open, depth + 1);
-    sweep->open.count = depth + 1;
+    close_from(pass, shared + 1);
+    VECTOR_RESERVE(&pass->open, depth + 1);
+    pass->open.count = depth + 1;
     for (uint32_t node = strip->node; depth > shared; node = nodes[node].parent, depth--)
-        sweep->open.items[depth] = open_box(sweep, strip, node, depth);
+        pass->open.items[depth] = open_box(pass, strip, node, depth);
 }
 
-static void enter_by_name(struct sweep *sweep, const struct strip *strip, uint32_t node,
+static void enter_by_name(struct layout_pass *pass, const struct strip *strip, uint32_t node,
                           uint32_t level)
 {
-    const struct call_node *nodes = sweep->graph->tree.nodes.items;
-    if (level < sweep->open.count && nodes[sweep->open.items[level].node].name == nodes[node].name)
+    const struct call_node *nodes = pass->graph->tree.nodes.items;
+    if (level < pass->open.count && nodes[pass->open.items[level].node].name == nodes[node].name)
         return;
-    close_from(sweep, level);
-    VECTOR_PUSH(&sweep->open, open_box(sweep, strip, node, level));
+    close_from(pass, level);
+    VECTOR_PUSH(&pass->open, open_box(pass, strip, node, level));
 }
 
-static void enter_leaf_first(struct sweep *sweep, const struct strip *strip)
+static void enter_leaf_first(struct layout_pass *pass, const struct strip *strip)
 {
-    const struct graph *graph = sweep->graph;
+    const struct graph *graph = pass->graph;
     uint32_t pinned = pinned_levels(graph), level = 1;
     if (pinned)
-        enter_by_name(sweep, strip, outermost_frame(graph, strip->node), level++);
+        enter_by_name(pass, strip, outermost_frame(graph, strip->node), level++);
     for (uint32_t node = strip->node; graph->depths[node] > pinned;
          node = graph->tree.nodes.items[node].parent)
-        enter_by_name(sweep, strip, node, level++);
-    close_from(sweep, level);
+        enter_by_name(pass, strip, node, level++);
+    close_from(pass, level);
 }
 
 void lay_out(const struct graph *graph, double least_size, box_list *boxes)
@@ -169,21 +184,21 @@ void lay_out(const struct graph *graph, double least_size, box_list *boxes)
     VECTOR_EACH (strip, &strips)
         whole += size_of(graph, &strip->entry);
 
-    struct sweep sweep = {.graph = graph, .least_size = least_size * whole, .closed = boxes};
-    VECTOR_PUSH(&sweep.open, (struct box){.event = strips.count ? strips.items->entry.event : 0});
+    struct layout_pass pass = {.graph = graph, .least_size = least_size * whole, .closed = boxes};
+    VECTOR_PUSH(&pass.open, (struct box){.event = strips.count ? strips.items->entry.event : 0});
     VECTOR_EACH (strip, &strips) {
         if (graph->options.reverse)
-            enter_leaf_first(&sweep, strip);
+            enter_leaf_first(&pass, strip);
         else
-            enter_root_first(&sweep, strip);
-        sweep.x += size_of(graph, &strip->entry);
+            enter_root_first(&pass, strip);
+        pass.x += size_of(graph, &strip->entry);
         if (graph->comparison)
-            change_add(&sweep.cost, graph->comparison, &strip->entry);
+            change_add(&pass.cost, graph->comparison, &strip->entry);
         else
-            cost_add(&sweep.cost.after, &strip->entry);
+            cost_add(&pass.cost.after, &strip->entry);
     }
-    close_from(&sweep, 0);
-    VECTOR_FREE(&sweep.open);
+    close_from(&pass, 0);
+    VECTOR_FREE(&pass.open);
     VECTOR_EACH (box, boxes) {
         box->start /= whole;
         box->size /= whole;

@@ -13,5 +13,5 @@ struct box {
 
 typedef VECTOR(struct box) box_list;
 
-/* Lists the boxes of at least that size, each after those that it holds. */
+/* Lists the boxes of at least that size, callees before their caller. */
 void lay_out(const struct graph *graph, double least_size, box_list *boxes);

@@ -40,10 +40,12 @@ static struct legend comparison_legend(const struct graph *graph)
     bool negate = graph->options.negate;
     bool knows_noise = graph->comparison->samples_before && graph->comparison->samples_after;
     return (struct legend){
-        .entries = {{"more", "", paint_change(0.5, negate)},
-                    {"less", "", paint_change(-0.5, negate)},
-                    {"gone", "gone", paint_change(-1, negate)},
-                    {knows_noise ? "same, or within noise" : "same", "", paint_change(0, negate)}},
+        .entries = {{.label = "more", .style = "", .paint = paint_change(0.5, negate)},
+                    {.label = "less", .style = "", .paint = paint_change(-0.5, negate)},
+                    {.label = "gone", .style = "gone", .paint = paint_change(-1, negate)},
+                    {.label = knows_noise ? "same, or within noise" : "same",
+                     .style = "",
+                     .paint = paint_change(0, negate)}},
         .count = 4,
     };
 }
@@ -57,7 +59,11 @@ struct legend make_legend(const struct graph *graph, ramp_set used)
         ramp_set ramps = RAMP_BIT(row->ramp) | row->more_ramps;
         if (row->scheme == graph->options.colours && ramps & used)
             legend.entries[legend.count++] = (struct legend_entry){
-                row->label, row->style, paint_of(row->ramp, SHADES / 2), ramps};
+                .label = row->label,
+                .style = row->style,
+                .paint = paint_of(row->ramp, SHADES / 2),
+                .ramps = ramps,
+            };
     }
     return legend;
 }

@@ -15,5 +15,5 @@ struct legend {
     size_t count;
 };
 
-/* Lists those that stand for a ramp in use. A scheme of one colour has none. */
+/* Lists the entries whose ramps are in `used`. A scheme of one colour has none. */
 struct legend make_legend(const struct graph *graph, ramp_set used);

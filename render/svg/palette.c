@@ -125,7 +125,7 @@ static enum ramp choose_ramp(enum colour_scheme scheme, struct pooled_string nam
         [SCHEME_BLUE] = RAMP_BLUE,     [SCHEME_AQUA] = RAMP_AQUA,     [SCHEME_YELLOW] = RAMP_YELLOW,
         [SCHEME_PURPLE] = RAMP_PURPLE, [SCHEME_ORANGE] = RAMP_ORANGE,
     };
-    /* Off-wake stacks put these between the two threads. */
+    /* bcc's offwaketime puts "-" or "--" between the blocked stack and the waker's. */
     if (name.text[0] == '-' && (!name.text[1] || strcmp(name.text, "--") == 0))
         return RAMP_LABEL;
     switch (scheme) {
@@ -170,7 +170,7 @@ static uint32_t encode_channel(double linear)
                   (linear < 0.0031308 ? 12.92 * linear : 1.055 * pow(linear, 1 / 2.4) - 0.055));
 }
 
-/* The constants define Oklab. */
+/* The two matrices are those of Oklab's definition: to cone responses, then to linear sRGB. */
 static uint32_t tone_to_srgb(struct tone tone)
 {
     double a = tone.chroma * cos(tone.hue * M_PI / 180);
@@ -187,9 +187,11 @@ uint32_t paint_colour(unsigned paint, bool dark)
 {
     const struct tone *from = &ramps[paint / SHADES][0], *to = from + 1;
     double along = (double)(paint % SHADES) / (SHADES - 1);
-    struct tone tone = {from->lightness + along * (to->lightness - from->lightness),
-                        from->chroma + along * (to->chroma - from->chroma),
-                        from->hue + along * (to->hue - from->hue)};
+    struct tone tone = {
+        .lightness = from->lightness + along * (to->lightness - from->lightness),
+        .chroma = from->chroma + along * (to->chroma - from->chroma),
+        .hue = from->hue + along * (to->hue - from->hue),
+    };
     if (dark) {
         /* Pale colours glare on a dark ground, and greys should fall back into it. */
         bool is_grey = tone.chroma < 0.02;
@@ -213,19 +215,21 @@ bool background_parse(struct background *background, const char *text)
     };
     for (size_t i = 0; i < COUNT_OF(gradients); i++) {
         if (strcmp(text, gradients[i].name) == 0) {
-            *background = (struct background){true, gradients[i].top, gradients[i].bottom};
+            *background = (struct background){
+                .is_given = true, .top = gradients[i].top, .bottom = gradients[i].bottom};
             return true;
         }
     }
     if (text[0] != '#' || strspn(text + 1, "0123456789abcdefABCDEF") != 6 || text[7])
         return false;
     uint32_t colour = strtoul(text + 1, NULL, 16);
-    *background = (struct background){true, colour, colour};
+    *background = (struct background){.is_given = true, .top = colour, .bottom = colour};
     return true;
 }
 
 bool background_is_dark(const struct background *background)
 {
+    /* The luma of ITU-R BT.601 is under one half. */
     uint32_t colour = background->top;
     return 30 * (colour >> 16) + 59 * (colour >> 8 & 0xff) + 11 * (colour & 0xff) < 100 * 128;
 }

@@ -5,7 +5,7 @@
 #include "base/profile.h"
 #include "base/writer.h"
 
-/* All but the first are flamegraph.pl's. */
+/* All but SCHEME_KIND are flamegraph.pl's --colors. */
 enum colour_scheme {
     SCHEME_KIND,
     SCHEME_HOT,

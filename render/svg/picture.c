@@ -11,10 +11,12 @@ enum {
     /* Boxes beyond the widest this many have no tooltip, and are drawn as one path for each paint:
      * elements are what makes a browser slow. */
     MAX_ELEMENTS = 3000,
+    /* In pixels: a gap would swallow a thinner box, and round corners would distort it. */
     MIN_WIDTH_WITH_GAP = 3,
     MIN_ROUNDED_WIDTH = 8,
-    MIN_LEGIBLE_WIDTH = 30,
-    /* The picture always has room for so many levels, and for so many beyond the last name. */
+    MIN_LEGIBLE_WIDTH = 30, /* Room for about three letters and an ellipsis. */
+    /* Deep stacks are cut, but never below MIN_LEVELS, which is about a screenful, nor within
+     * LEVELS_BEYOND_NAMES of the deepest box that is wide enough for a name. */
     MIN_LEVELS = 48,
     LEVELS_BEYOND_NAMES = 12,
     HATCH_SIZE = 6,
@@ -25,7 +27,7 @@ enum {
 #define LINE_HEIGHT 1.5
 #define BASELINE_BELOW_MIDDLE 0.35
 
-struct place {
+struct rectangle {
     double x, y, width, height;
 };
 
@@ -75,7 +77,7 @@ static void cut_thin_towers(struct picture *picture)
 void picture_init(struct picture *picture, const struct graph *graph)
 {
     const struct svg_options *options = &graph->options;
-    *picture = (struct picture){graph, make_heading(graph)};
+    *picture = (struct picture){.graph = graph, .heading = make_heading(graph)};
     double whole = options->min_width.is_percent ? 100 : inner_width(options);
     lay_out(graph, options->min_width.amount / whole, &picture->boxes);
     VECTOR_EACH (box, &picture->boxes)
@@ -102,7 +104,7 @@ void picture_free(struct picture *picture)
     VECTOR_FREE(&picture->boxes);
 }
 
-static void open_rect(struct markup *markup, struct place place)
+static void open_rect(struct markup *markup, struct rectangle place)
 {
     markup_open(markup, "rect");
     markup_number(markup, "x", place.x);
@@ -129,7 +131,8 @@ void write_patterns(struct markup *markup, const struct graph *graph)
     markup_attribute(markup, "patternUnits", "userSpaceOnUse");
     markup_attribute(markup, "patternTransform", "rotate(45)");
     for (int stripe = 0; stripe < 2; stripe++) {
-        open_rect(markup, (struct place){0, 0, stripe ? HATCH_SIZE / 3 : HATCH_SIZE, HATCH_SIZE});
+        open_rect(markup, (struct rectangle){.width = stripe ? HATCH_SIZE / 3 : HATCH_SIZE,
+                                             .height = HATCH_SIZE});
         markup_attribute(markup, "class", stripe ? "stripe" : "unstriped");
         markup_attribute(markup, "fill", stripe ? "#c3c5c9" : "#ebecee");
         markup_close(markup);
@@ -155,7 +158,8 @@ void write_patterns(struct markup *markup, const struct graph *graph)
     markup_close_line(markup);
 }
 
-/* The attribute serves programs that ignore style sheets, or strip them. */
+/* The fill attribute repeats the class's colour, for programs that ignore style sheets, or strip
+ * them. */
 static void write_paint(struct painter *painter, unsigned paint, bool is_gone)
 {
     if (!painter->colours[paint])
@@ -186,7 +190,8 @@ static void write_text_element(struct painter *painter, double x, double y, cons
 static void write_heading_line(struct painter *painter, const char *text, double y,
                                const char *style, double scale)
 {
-    struct font font = {painter->font.size * scale, painter->font.is_monospace};
+    struct font font = {.size = painter->font.size * scale,
+                        .is_monospace = painter->font.is_monospace};
     write_start(&painter->text, font, text, inner_width(painter->options));
     write_text_element(painter, MARGIN, y, style, font.size);
     markup_line_break(painter->markup);
@@ -218,7 +223,9 @@ static void write_legend(struct painter *painter)
     double baseline = painter->picture->frames_bottom + line_height(painter->options) + 2;
     for (const struct legend_entry *entry = legend->entries;
          entry < legend->entries + legend->count; entry++) {
-        open_rect(painter->markup, (struct place){x, baseline - size * 0.85, size, size});
+        open_rect(
+            painter->markup,
+            (struct rectangle){.x = x, .y = baseline - size * 0.85, .width = size, .height = size});
         markup_number(painter->markup, "rx", size / 4);
         write_paint(painter, entry->paint, strcmp(entry->style, "gone") == 0);
         markup_close(painter->markup);
@@ -230,15 +237,17 @@ static void write_legend(struct painter *painter)
     }
 }
 
-static struct place place_of(const struct picture *picture, const struct box *box)
+static struct rectangle place_of(const struct picture *picture, const struct box *box)
 {
     const struct svg_options *options = &picture->graph->options;
     uint32_t row = options->inverted ? box->level : picture->levels - 1 - box->level;
     double width = box->size * inner_width(options);
-    return (struct place){MARGIN + box->start * inner_width(options),
-                          picture->frames_top + (double)row * options->frame_height,
-                          width > MIN_WIDTH_WITH_GAP ? width - 1 : width,
-                          fmax(options->frame_height - 1, 1)};
+    return (struct rectangle){
+        .x = MARGIN + box->start * inner_width(options),
+        .y = picture->frames_top + (double)row * options->frame_height,
+        .width = width > MIN_WIDTH_WITH_GAP ? width - 1 : width,
+        .height = fmax(options->frame_height - 1, 1),
+    };
 }
 
 static unsigned paint_box(const struct graph *graph, const struct box *box)
@@ -271,7 +280,7 @@ static void write_tooltip(struct painter *painter, const struct box *box)
 static void write_box(struct painter *painter, const struct box *box)
 {
     const struct graph *graph = painter->picture->graph;
-    struct place place = place_of(painter->picture, box);
+    struct rectangle place = place_of(painter->picture, box);
     bool is_gone = graph->comparison && !box->cost.after.weight;
     bool is_inlined = graph->tree.nodes.items[box->node].inlined;
     markup_open(painter->markup, "g");
@@ -289,7 +298,7 @@ static void write_box(struct painter *painter, const struct box *box)
     markup_close_line(painter->markup);
 }
 
-static void add_to_path(struct writer *path, struct place place)
+static void add_to_path(struct writer *path, struct rectangle place)
 {
     const double numbers[] = {place.x, place.y, place.width, place.height, -place.width};
     for (size_t i = 0; i < COUNT_OF(numbers); i++) {
@@ -299,6 +308,7 @@ static void add_to_path(struct writer *path, struct place place)
     write_char(path, 'z');
 }
 
+/* The size, as a fraction of the width, from which a box is an element with a tooltip. */
 static double least_size_of_element(const box_list *boxes)
 {
     for (double least = 0;; least = fmax(least * 1.25, 1e-5)) {
@@ -337,8 +347,12 @@ static void write_boxes(struct painter *painter)
 void write_picture(struct markup *markup, const struct picture *picture)
 {
     const struct svg_options *options = &picture->graph->options;
-    struct painter painter = {markup, picture, options,
-                              font_named(options->font_family, options->font_size)};
+    struct painter painter = {
+        .markup = markup,
+        .picture = picture,
+        .options = options,
+        .font = font_named(options->font_family, options->font_size),
+    };
     markup_open(markup, "g");
     markup_attribute(markup, "class", "picture");
     markup_line_break(markup);

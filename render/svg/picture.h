@@ -16,7 +16,8 @@ struct picture {
 };
 
 void picture_init(struct picture *picture, const struct graph *graph);
-/* Completes it. `used` has the ramps of all the profile's frames, drawn or not. */
+/* Call this before write_picture(). `used` has the ramps of all the profile's frames, drawn or not.
+ */
 void picture_add_legend(struct picture *picture, ramp_set used);
 void picture_free(struct picture *picture);
 

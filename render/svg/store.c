@@ -106,7 +106,7 @@ static void store_inputs(struct store *store)
     }
 }
 
-/* They keep their order, which is that of a flame chart. */
+/* Threads and events keep the profile's order, because a flame chart is drawn in that order. */
 static void store_threads_and_events(struct store *store)
 {
     const struct profile *profile = store->profile;
@@ -131,7 +131,7 @@ static void store_threads_and_events(struct store *store)
     }
 }
 
-/* Returns its row plus one. */
+/* Returns the object's row plus one, or 0 for NO_ID. */
 static uint32_t store_object(struct store *store, uint32_t id)
 {
     if (id == NO_ID)
@@ -299,7 +299,7 @@ static void store_samples(struct store *store)
 ramp_set store_profile(struct writer *writer, const struct graph *graph)
 {
     const struct profile *profile = graph->view.profile;
-    struct store store = {graph, profile};
+    struct store store = {.graph = graph, .profile = profile};
     const struct {
         uint32_t **table;
         size_t size;

@@ -9,6 +9,7 @@
 enum {
     /* XML parsers limit the length of one text, libxml2 to ten million bytes. */
     PART_SIZE = 1000 * 1000,
+    /* A smaller graph is done before a second thread has paid for its start. */
     MIN_NODES_FOR_THREADS = 10000,
 };
 
@@ -87,7 +88,7 @@ static struct error *write_graph(struct writer *writer, const struct view *view,
     TRY(markup_begin(&markup, writer));
     CLEANUP(graph_free) struct graph graph;
     graph_init(&graph, view, comparison, options);
-    CLEANUP(parts_free) struct parts parts = {&graph};
+    CLEANUP(parts_free) struct parts parts = {.graph = &graph};
     parallel_for(graph.tree.nodes.count < MIN_NODES_FOR_THREADS ? 1 : options->threads, 2,
                  make_part, &parts);
     picture_add_legend(&parts.picture, parts.used);

@@ -5,6 +5,8 @@
 #define SEPARATOR " \u00b7 "
 
 enum {
+    /* In columns. Both are more than a window shows; they keep a huge name from filling the file.
+     */
     MAX_FACT_LENGTH = 400,
     MAX_TOOLTIP_NAME_LENGTH = 400,
 };
@@ -31,7 +33,7 @@ static void add_fact(struct writer *line, const char *before, const char *text, 
     write_text(line, after);
 }
 
-/* "1.25 s, 5,000 samples", or only the one if they are the same. */
+/* "1.25 s, 5,000 samples", or "5,000 samples" if the weight is the sample count. */
 static void write_cost(struct writer *writer, const struct graph *graph, struct cost cost,
                        struct profile_event event)
 {
@@ -119,8 +121,10 @@ static void describe_comparison(struct heading *heading, struct writer *line,
 {
     const struct comparison *comparison = graph->comparison;
     const struct side sides[] = {
-        {graph, 0, comparison->before_inputs},
-        {graph, comparison->before_inputs, comparison->profile.inputs.count},
+        {.graph = graph, .end_input = comparison->before_inputs},
+        {.graph = graph,
+         .first_input = comparison->before_inputs,
+         .end_input = comparison->profile.inputs.count},
     };
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         add_source(line, sides[i]);
@@ -143,7 +147,7 @@ struct heading make_heading(const struct graph *graph)
         return heading;
     }
     const struct view *view = &graph->view;
-    struct side all = {graph, 0, view->profile->inputs.count};
+    struct side all = {.graph = graph, .end_input = view->profile->inputs.count};
     add_source(&line, all);
     end_line(&heading, &line, "");
     for (size_t event = 0; event < view->profile->events.count; event++) {
@@ -222,7 +226,8 @@ static void write_change(struct writer *writer, const struct graph *graph,
         write_text(writer, "\nThe change is within noise");
 }
 
-/* Unwind tables and recorded chains go without saying. */
+/* Says how the node's frames were found, unless all came from unwind tables or a recorded chain,
+ * and why any is unnamed. */
 static void write_origin(struct writer *writer, const struct call_node *node)
 {
     const unsigned usual = 1U << METHOD_SAMPLED | 1U << METHOD_CFI | 1U << METHOD_EXIDX |

@@ -3,6 +3,7 @@
 #include "formats/svg/stored.h"
 #include "formats/text/text.h"
 #include "render/svg/store.h"
+#include "render/svg/svg.h"
 #include "tests/fuzz/fuzz.h"
 
 static void draw(struct profile *before, struct profile *after, const char *naming, size_t choice)
