@@ -55,6 +55,8 @@ static void collect(void *context, const struct sample_facts *facts, const struc
     const struct analysis_observer *observer = analysis->options->observer;
     if (observer && sample_has_stack(facts))
         observer->sample(observer->context, facts, trace);
+    if (facts->use == USE_EVIDENCE)
+        return;
     if (event_choice_needs_switches(&analysis->choice))
         waits_add(&analysis->waits, facts, trace);
     else
@@ -80,6 +82,7 @@ static void unwind_all(struct analysis *analysis, struct perf_reader *reader)
     if (options->no_stitch || !has_stack_dumps(perf_reader_header(reader))) {
         pipeline_run(&feeder, options->threads, sink);
     } else {
+        analysis->choice.wants_evidence = true;
         CLEANUP(stitcher_destroy_cleanup) struct stitcher *stitcher = stitcher_create(sink);
         pipeline_run(&feeder, options->threads, stitcher_sink(stitcher));
         stitcher_flush(stitcher);

@@ -17,7 +17,7 @@ enum weight_kind {
 
 /* For those who need more than the profile holds. The calls come one at a time. */
 struct analysis_observer {
-    /* Each sample in order, also those of an event that is dropped in the end. */
+    /* Each sample in order, also USE_EVIDENCE and those of an event that is dropped in the end. */
     void (*sample)(void *context, const struct sample_facts *facts, const struct trace_view *trace);
     /* Each executable mapping. This one alone may come at the same time as another. */
     void (*mapping)(void *context, const struct mapping *mapping);

@@ -7,7 +7,8 @@
 /* Whose stack a sample shows. An exec starts a new one. */
 struct lineage {
     uint32_t id;
-    uint32_t parent; /* The stack that a fork copied to make this one, or 0. */
+    uint32_t process; /* The same for all threads that share an address space. */
+    uint32_t parent;  /* The `process` whose memory a fork copied to make this one, or 0. */
     uint64_t forked_at;
 };
 
@@ -16,6 +17,7 @@ enum sample_use {
     USE_PERIOD,     /* It weighs its period. */
     USE_WEIGHT,     /* Its weight was set when it was read. */
     USE_SWITCH,     /* It weighs the time until its thread next runs. */
+    USE_EVIDENCE,   /* It is not shown, but its stack may help to stitch those that are. */
     USE_SWITCH_OUT, /* These three are no samples, and have no stack. */
     USE_SWITCH_IN,
     USE_EXIT,

@@ -9,6 +9,8 @@ static void see_sample(void *context, const struct sample_facts *facts,
                        const struct trace_view *trace)
 {
     struct observations *observations = context;
+    if (facts->use == USE_EVIDENCE)
+        return;
     if (observations->choice && facts->choice != observations->choice) {
         observations->samples = 0;
         stack_use_free(&observations->stack_use);

@@ -160,8 +160,11 @@ void event_choice_weigh(struct event_choice *choice, const struct perf_event *ev
     state->samples++;
     if (state->role == ROLE_CANDIDATE && (!choice->best_rank || state->rank < choice->best_rank))
         choice->best_rank = state->rank + 1;
-    if (!event_choice_keeps(choice, event->index))
+    if (!event_choice_keeps(choice, event->index)) {
+        if (choice->wants_evidence && !follows && event->attr.sample_type & PERF_SAMPLE_STACK_USER)
+            facts->use = USE_EVIDENCE;
         return;
+    }
 
     facts->choice = choice->best_rank;
     if (state->role == ROLE_SWITCH) {

@@ -16,8 +16,9 @@ struct event_choice {
     const struct perf_header *header;
 
     VECTOR(struct event_state) events;
-    uint32_t best_rank; /* Index of the default event so far, plus one; 0 before any sample. */
-    bool saw_switches;  /* The caller sets it on a context-switch record. */
+    uint32_t best_rank;  /* Index of the default event so far, plus one; 0 before any sample. */
+    bool wants_evidence; /* The caller sets it if samples are stitched. */
+    bool saw_switches;   /* The caller sets it on a context-switch record. */
 };
 
 void event_choice_free(struct event_choice *choice);

@@ -63,6 +63,8 @@ static struct thread *thread_create(struct tasks *tasks, uint32_t pid, uint32_t 
         .profile_thread = NO_ID,
         .lineage.id = ++tasks->lineages,
     };
+    process->lineage = process->lineage ?: thread->lineage.id;
+    thread->lineage.process = process->lineage;
     return thread;
 }
 
@@ -96,7 +98,7 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork, uint64_t time
     /* A daemon forks twice, and the process in between is rarely sampled. So a parent without
      * samples passes on its own parent as the origin of the stack. */
     bool passes_on = parent->profile_thread == NO_ID && parent->lineage.parent;
-    child->lineage.parent = passes_on ? parent->lineage.parent : parent->lineage.id;
+    child->lineage.parent = passes_on ? parent->lineage.parent : parent->lineage.process;
     child->lineage.forked_at = passes_on ? parent->lineage.forked_at : time;
 }
 
@@ -120,7 +122,8 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm, string_id n
         return;
     /* When another thread calls exec, the first one exits and hands over its id. */
     thread->exit_number = 0;
-    thread->lineage = (struct lineage){.id = ++tasks->lineages};
+    thread->process->lineage = ++tasks->lineages;
+    thread->lineage = (struct lineage){.id = tasks->lineages, .process = tasks->lineages};
     address_space_release(thread->process->before_exec);
     thread->process->before_exec = TAKE(thread->process->space);
     thread->process->exec_stage = EXEC_LOADING;

@@ -8,6 +8,7 @@
 struct process {
     uint32_t pid;
     uint32_t threads;
+    uint32_t lineage; /* That of its first thread, or of the one that called exec. */
     struct address_space *space;
     struct address_space *before_exec; /* Until the exec is done. */
     enum exec_stage exec_stage;
