@@ -164,6 +164,12 @@ static inline const char *profile_text(const struct profile *profile, string_id 
     return string_pool_get(&profile->strings, id).text;
 }
 
+/* Whether the event's weights are nanoseconds. */
+static inline bool profile_event_is_time(const struct profile *profile, uint32_t event)
+{
+    return strcmp(profile_text(profile, profile->events.items[event].unit), "ns") == 0;
+}
+
 /* The innermost frame of a stack that is not empty. */
 static inline const struct location *profile_leaf(const struct profile *profile, stack_id stack)
 {

@@ -13,6 +13,7 @@ struct error *view_init(struct view *view, struct profile *profile,
 {
     *view = (struct view){
         .profile = profile,
+        .selection = options->selection,
         .naming = options->naming,
         .event_totals = NEW_ARRAY(struct view_total, profile->events.count),
     };
@@ -22,6 +23,8 @@ struct error *view_init(struct view *view, struct profile *profile,
         view->total.has_entries = view->event_totals[entry->event].has_entries = true;
     }
     TRY(selection_apply(&options->selection, profile));
+    if (options->before_frame_filter.observe)
+        options->before_frame_filter.observe(options->before_frame_filter.context, profile);
     TRY(frame_filter_apply(&options->filter, profile));
     place_root_frames(profile, &options->naming, options->roots);
     VECTOR_EACH (entry, &profile->entries) {

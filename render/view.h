@@ -13,6 +13,11 @@ struct view_options {
     struct frame_filter filter;
     struct naming naming;
     enum root_placement roots;
+    /* Shown the profile after the selection, for outputs that need what the frame filter drops. */
+    struct {
+        void (*observe)(void *context, const struct profile *profile);
+        void *context;
+    } before_frame_filter;
 };
 
 struct cost {
@@ -27,6 +32,7 @@ struct view_total {
 
 struct view {
     const struct profile *profile;
+    struct selection selection; /* Its texts are those of the options. */
     struct naming naming;
     struct view_total total;         /* Of all events. */
     struct view_total *event_totals; /* By event id. */

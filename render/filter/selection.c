@@ -1,6 +1,7 @@
 #include "render/filter/selection.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <string.h>
 
 #include "base/profile_rewrite.h"
@@ -185,7 +186,6 @@ static struct error *check_inputs(const struct selection *selection, const struc
         {selection->comms, HAS_NAME, "no thread names for --only-comm; try --focus"},
         {selection->cpus, HAS_CPU,
          "no processor numbers for --only-cpu; record with `perf record --sample-cpu`"},
-        {selection->time, HAS_TIME, "no sample times for --time; use a recording that has them"},
     };
     AUTO_FREE uint8_t *recorded = find_what_is_recorded(profile);
     for (size_t input = 0; input < profile->inputs.count; input++) {
@@ -196,7 +196,38 @@ static struct error *check_inputs(const struct selection *selection, const struc
                     profile_text(profile, profile_input_file(&profile->inputs.items[input])),
                     checks[i].complaint);
     }
+    return selection->time ? selection_require_times(profile, "--time") : NULL;
+}
+
+struct error *selection_require_times(const struct profile *profile, const char *needed_by)
+{
+    AUTO_FREE uint8_t *recorded = find_what_is_recorded(profile);
+    for (size_t input = 0; input < profile->inputs.count; input++)
+        if (recorded[input] && !(recorded[input] & HAS_TIME))
+            return error_create(
+                ERROR_UNSUPPORTED,
+                "%s: holds no sample times for %s; use a recording that has them",
+                profile_text(profile, profile_input_file(&profile->inputs.items[input])),
+                needed_by);
     return NULL;
+}
+
+char *selection_describe_span(const struct profile *profile)
+{
+    uint64_t first = UINT64_MAX, last = 0, longest = 0;
+    VECTOR_EACH (input, &profile->inputs) {
+        if (input->last_time < input->first_time || !input->last_time)
+            continue;
+        first = min_u64(first, input->first_time);
+        last = max_u64(last, input->last_time);
+        longest = max_u64(longest, input->last_time - input->first_time);
+    }
+    first = min_u64(first, last);
+    return mem_format("the recording%s from 0 to %.6f s, which is @%" PRIu64 ".%06" PRIu64
+                      " to @%" PRIu64 ".%06" PRIu64,
+                      profile->inputs.count == 1 ? " spans" : "s span", (double)longest / BILLION,
+                      first / BILLION, first % BILLION / 1000, last / BILLION,
+                      last % BILLION / 1000);
 }
 
 static bool number_is_selected(const number_list *list, int32_t number)

@@ -23,6 +23,14 @@ bool selection_needs_samples(const struct selection *selection);
 struct range selection_time_range(const struct selection *selection,
                                   const struct profile_input *input);
 
+/* The times from the first to the last sample, in both ways that --time takes them, as a clause for
+ * the caller to free. */
+char *selection_describe_span(const struct profile *profile);
+
+/* Fails if an input with samples has no times. The error says that `needed_by` needs them. */
+MUST_USE struct error *selection_require_times(const struct profile *profile,
+                                               const char *needed_by);
+
 /* Removes the other samples, which renumbers the entries and nothing else. It also removes the
  * switches and losses of other threads, but not those of other times, since a wait may begin before
  * the range. Fails if an input does not record what is selected by. */

@@ -3,20 +3,6 @@
 #include "render/filter/pattern.h"
 #include "render/tally.h"
 
-const char *const table_subject_names[] = {
-    [BY_FUNCTION] = "function",
-    [BY_OBJECT] = "object",
-    [BY_THREAD] = "thread",
-    [BY_LINE] = "line",
-    NULL,
-};
-
-const char *const table_order_names[] = {
-    [ORDER_BY_TOTAL] = "total",
-    [ORDER_BY_SELF] = "self",
-    NULL,
-};
-
 /* A key for each stack's innermost frame, as render/tally.h takes them. */
 struct keyed_stacks {
     uint32_t *keys;
@@ -40,26 +26,6 @@ static void builder_free(struct builder *builder)
     free(builder->calls.keys);
     free(builder->calls.outermost);
     map_free(&builder->call_ids);
-}
-
-static struct error *compile(const struct table_options *options, struct builder *builder)
-{
-    if (options->subject == BY_THREAD && (options->callers || options->callees))
-        return error_create(ERROR_USAGE, "threads have no callers or callees; to see which threads "
-                                         "run a function, use --by thread --focus RE");
-    TRY(pattern_create("--callers", options->callers, &builder->callers));
-    return pattern_create("--callees", options->callees, &builder->callees);
-}
-
-struct error *table_options_check(const struct table_options *options)
-{
-    CLEANUP(builder_free) struct builder builder = {0};
-    return compile(options, &builder);
-}
-
-enum root_placement table_root_placement(const struct table_options *options)
-{
-    return options->subject == BY_THREAD ? ROOTS_APART : ROOTS_ASKED_FOR;
 }
 
 /* By stack, the location of its outermost frame. */
@@ -257,7 +223,8 @@ struct error *cost_tables_build(struct cost_tables *tables, const struct view *v
 {
     *tables = (struct cost_tables){.view = view, .options = *options};
     CLEANUP(builder_free) struct builder builder = {.tables = tables, .profile = view->profile};
-    TRY(compile(options, &builder));
+    TRY(pattern_create("--callers", options->callers, &builder.callers));
+    TRY(pattern_create("--callees", options->callees, &builder.callees));
     if (options->subject != BY_THREAD)
         key_stacks(&builder);
     for (uint32_t event = 0; event < view->profile->events.count; event++) {

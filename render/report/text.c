@@ -1,4 +1,4 @@
-#include "base/text.h"
+#include "render/report/sheet.h"
 #include "render/report/table.h"
 
 enum {
@@ -15,33 +15,21 @@ static const char caller_mark[] = "  <- ", callee_mark[] = "  -> ";
 static const char total_title[] = "Total cost", object_title[] = "Object";
 
 struct printer {
-    struct writer *writer;
+    struct sheet sheet;
     const struct cost_tables *tables;
-    size_t columns;
     uint64_t whole;
-    const char *unit;
+    uint32_t event;
     size_t cost_width, object_width, name_width; /* The first two are 0 if left out. */
-    struct writer line;
 };
 
 static void printer_free(struct printer *printer)
 {
-    writer_free(&printer->line);
+    sheet_free(&printer->sheet);
 }
 
-/* The line may hold any bytes. */
-static void end_line(struct printer *printer)
-{
-    write_clipped(printer->writer, writer_text(&printer->line), printer->columns);
-    write_char(printer->writer, '\n');
-    printer->line.size = 0;
-}
-
-/* The heading names the unit, unless each number needs its own. */
 static struct number_text cost_text(const struct printer *printer, struct cost cost)
 {
-    return format_weight(cost.weight, printer->tables->view->profile->weight_decimals,
-                         strcmp(printer->unit, "ns") == 0 ? "ns" : "");
+    return sheet_cost_text(&printer->sheet, printer->event, cost.weight);
 }
 
 static const char *object_text(const struct printer *printer, const struct cost_row *row)
@@ -83,7 +71,7 @@ static bool leaves_room(const struct printer *printer, size_t least_name_width)
     size_t used = 2 * (PERCENT_WIDTH + GAP) +
                   (printer->cost_width ? 2 * (printer->cost_width + GAP) : 0) +
                   (printer->object_width ? printer->object_width + GAP : 0);
-    return used + min_u64(printer->name_width, least_name_width) <= printer->columns;
+    return used + min_u64(printer->name_width, least_name_width) <= printer->sheet.columns;
 }
 
 static void choose_columns(struct printer *printer, const struct row_list *list)
@@ -108,7 +96,7 @@ struct cells {
 
 static void print_cells(struct printer *printer, const struct cells *cells)
 {
-    struct writer *line = &printer->line;
+    struct writer *line = &printer->sheet.line;
     int width = (int)printer->cost_width;
     write_format(line, "%*s  %*s  ", PERCENT_WIDTH, cells->total_share, PERCENT_WIDTH,
                  cells->self_share);
@@ -120,7 +108,7 @@ static void print_cells(struct printer *printer, const struct cells *cells)
     }
     write_text(line, cells->mark);
     write_text(line, cells->name);
-    end_line(printer);
+    sheet_end_line(&printer->sheet);
 }
 
 static void print_list(struct printer *printer, const struct row_list *list, const char *mark)
@@ -128,7 +116,7 @@ static void print_list(struct printer *printer, const struct row_list *list, con
     bool in_blocks = !*mark && table_options_show_calls(&printer->tables->options);
     VECTOR_EACH (row, &list->rows) {
         if (in_blocks && row != list->rows.items)
-            end_line(printer);
+            sheet_end_line(&printer->sheet);
         struct number_text numbers[] = {
             format_percent(row->total.weight, printer->whole),
             format_percent(row->self.weight, printer->whole),
@@ -158,25 +146,6 @@ static void print_list(struct printer *printer, const struct row_list *list, con
                                          .name = more});
 }
 
-static void print_heading(struct printer *printer, uint32_t event)
-{
-    const struct view *view = printer->tables->view;
-    const struct view_total *total = &view->event_totals[event];
-    const char *name = profile_text(view->profile, view->profile->events.items[event].name);
-    unsigned decimals = view->profile->weight_decimals;
-    write_format(&printer->line, "%s: %s", *name ? name : "Total",
-                 format_weight(total->kept.weight, decimals, printer->unit).text);
-    if (total->kept.samples && strcmp(printer->unit, "samples") != 0)
-        write_format(&printer->line, " in %s",
-                     format_weight(total->kept.samples, 0, "samples").text);
-    end_line(printer);
-    if (view_total_is_partial(total)) {
-        AUTO_FREE char *kept = view_describe_kept(view, total);
-        write_format(&printer->line, "The filters keep %s.", kept);
-        end_line(printer);
-    }
-}
-
 static void print_table(struct printer *printer, const struct event_table *table)
 {
     static const char *const titles[] = {
@@ -187,11 +156,11 @@ static void print_table(struct printer *printer, const struct event_table *table
     };
     const struct view *view = printer->tables->view;
     printer->whole = view->event_totals[table->event].kept.weight;
-    printer->unit = profile_text(view->profile, view->profile->events.items[table->event].unit);
-    print_heading(printer, table->event);
+    printer->event = table->event;
+    sheet_begin_table(&printer->sheet, table->event);
     if (!table->list.rows.count)
         return;
-    end_line(printer);
+    sheet_end_line(&printer->sheet);
     choose_columns(printer, &table->list);
     print_cells(printer, &(struct cells){.total_share = "Total",
                                          .self_share = "Self",
@@ -206,11 +175,8 @@ static void print_table(struct printer *printer, const struct event_table *table
 void write_tables_text(struct writer *writer, const struct cost_tables *tables, unsigned columns)
 {
     CLEANUP(printer_free)
-    struct printer printer = {
-        .writer = writer, .tables = tables, .columns = columns ? columns : SIZE_MAX};
-    VECTOR_EACH (table, &tables->tables) {
-        if (table != tables->tables.items)
-            end_line(&printer);
+    struct printer printer = {.sheet = sheet_create(writer, tables->view, columns, false),
+                              .tables = tables};
+    VECTOR_EACH (table, &tables->tables)
         print_table(&printer, table);
-    }
 }

@@ -100,11 +100,14 @@ static struct error *tell_what_is_kept(const struct run *run, const struct view 
     if (!view_total_is_partial(&view->total))
         return NULL;
     AUTO_FREE char *kept = view_describe_kept(view, &view->total);
-    if (needs_samples && !view->profile->entries.count)
-        return error_create(ERROR_NOT_FOUND,
-                            "the filters keep %s; `reflame report` lists the names to filter by",
-                            kept);
-    report(run->reporter, REPORT_NOTE, "the filters keep %s", kept);
+    bool is_empty = !view->profile->entries.count;
+    AUTO_FREE char *span =
+        is_empty && view->selection.time ? selection_describe_span(view->profile) : NULL;
+    if (needs_samples && is_empty)
+        return error_create(ERROR_NOT_FOUND, "the filters keep %s; %s", kept,
+                            span ?: "`reflame report` lists the names to filter by");
+    report(run->reporter, REPORT_NOTE, "the filters keep %s%s%s", kept, span ? "; " : "",
+           span ?: "");
     return NULL;
 }
 
