@@ -12,8 +12,8 @@
 #define SLOTS_16(first) SLOTS_8(first), SLOTS_8((first) + 8)
 #define SLOTS_1_TO_31 SLOT(1), SLOT(2), SLOT(3), SLOTS_4(4), SLOTS_8(8), SLOTS_16(16)
 
-#define MIPS_FIELDS                                                             \
-    .elf_machine = EM_MIPS, .sp_slot = 29, .fp_slot = NO_SLOT, .link_slot = 31, \
+#define MIPS_FIELDS                                                                               \
+    .elf_machine = EM_MIPS, .sp_slot = 29, .fp_slot = NO_SLOT, .link_slot = 31, .result_slot = 2, \
     .callee_saved = BITS(16, 23) | BITS(28, 30), .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31}
 
 /* __kernel_vsyscall pushes ecx, edx and ebp (arch/x86/entry/vdso/vdso32/system_call.S). */
@@ -59,8 +59,9 @@ static const struct arch arches[ISA_COUNT] = {
         .name = "aarch64", .isa = ISA_AARCH64, .elf_machine = EM_AARCH64, .word_size = 8,
         .sp_slot = 31, .fp_slot = 29, .link_slot = 30, .pc_dwarf = {32},
         .callee_saved = BITS(19, 29) | BIT(31),
-        /* perf does not record the signature's mask. Code lies below 2^48 unless it asks not to. */
+        /* Code lies below 2^48 unless it asks not to. The widths are arch/arm64/Kconfig's. */
         .code_mask = BITS(0, 47),
+        .address_widths = BIT(36) | BIT(39) | BIT(42) | BIT(47) | BIT(48),
         .record_is_anywhere_in_frame = true,
         /* stp x29, x30, [sp, #-16]!; mov x29, sp */
         .record_prologues = {{8, {0xfd, 0x7b, 0xbf, 0xa9, 0xfd, 0x03, 0x00, 0x91}}},
@@ -89,7 +90,7 @@ static const struct arch arches[ISA_COUNT] = {
         .sp_slot = 15, .fp_slot = NO_SLOT, .link_slot = 14, .pc_dwarf = {65}, .cfa_above_sp = 160,
         .callee_saved = BITS(6, 13) | BIT(15) | BITS(24, 31),
         .code_mask = UINT64_MAX,
-        .save_area_link_offset = 112, .kernel_has_own_address_space = true,
+        .result_slot = 2, .save_area_link_offset = 112, .kernel_has_own_address_space = true,
         .perf_slots = {SLOTS_16(0),
                        SLOT(16), SLOT(20), SLOT(17), SLOT(21), SLOT(18), SLOT(22), SLOT(19),
                        SLOT(23), SLOT(24), SLOT(28), SLOT(25), SLOT(29), SLOT(26), SLOT(30),
@@ -99,13 +100,14 @@ static const struct arch arches[ISA_COUNT] = {
         .name = "ppc64", .isa = ISA_PPC64, .elf_machine = EM_PPC64, .word_size = 8,
         .sp_slot = 1, .fp_slot = 1, .link_slot = SLOT_EXTRA, .extra_dwarf = 65, .pc_dwarf = {67},
         .red_zone = 288, .back_chain_link_offset = 16, .chain_lists_link_register = true,
+        .result_slot = 3,
         .callee_saved = BITS(1, 2) | BITS(13, 31),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOTS_16(0), SLOTS_16(16), SLOT(SLOT_PC), [36] = SLOT(SLOT_EXTRA)},
     },
     [ISA_RISCV64] = {
         .name = "riscv64", .isa = ISA_RISCV64, .elf_machine = EM_RISCV, .word_size = 8,
-        .sp_slot = 2, .fp_slot = 8, .link_slot = 1, .fp_is_cfa = true,
+        .sp_slot = 2, .fp_slot = 8, .link_slot = 1, .fp_is_cfa = true, .result_slot = 10,
         .callee_saved = BITS(2, 4) | BITS(8, 9) | BITS(18, 27),
         .code_mask = UINT64_MAX,
         .perf_slots = {SLOT(SLOT_PC), SLOTS_1_TO_31},
@@ -146,6 +148,16 @@ const struct arch *arch_of_name(const char *machine)
 const struct arch *arch_compat(const struct arch *arch)
 {
     return arch->word_size == 4 ? arch : arch->compat;
+}
+
+uint64_t arch_code_mask_up_to(const struct arch *arch, uint64_t highest)
+{
+    for (uint64_t widths = arch->address_widths; widths; widths &= widths - 1) {
+        uint64_t mask = (widths & -widths) - 1;
+        if (highest <= mask)
+            return mask;
+    }
+    return arch->code_mask;
 }
 
 unsigned arch_slot_of_dwarf(const struct arch *arch, uint64_t number)

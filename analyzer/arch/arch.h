@@ -70,6 +70,10 @@ struct arch {
     uint64_t callee_saved; /* The slots that a function keeps for its caller, as bits. */
     /* The bits of a code address: without a pointer signature or an instruction set's bit. */
     uint64_t code_mask;
+    /* Where return addresses are signed: the widths of user addresses that a kernel can be built
+     * with, as a bit for each. The signature fills the bits above that width. */
+    uint64_t address_widths;
+    uint8_t result_slot; /* Where a system call leaves its result. */
 
     /* Frame records. By default the frame pointer points at the saved frame pointer, the return
      * address follows, and the two words are the top of the frame. */
@@ -102,6 +106,10 @@ const struct arch *arch_of_elf(unsigned elf_machine, unsigned word_size);
 const struct arch *arch_of_name(const char *machine);
 /* What a 32-bit process is under a kernel of this architecture; NULL if that is not supported. */
 const struct arch *arch_compat(const struct arch *arch);
+
+/* The code_mask for a process that uses addresses up to `highest`. perf does not record the width
+ * of addresses, but the kernel puts the stack and the vDSO at the top of it. */
+uint64_t arch_code_mask_up_to(const struct arch *arch, uint64_t highest);
 
 /* NO_SLOT for a register that unwinding does not track. */
 unsigned arch_slot_of_dwarf(const struct arch *arch, uint64_t number);

@@ -135,3 +135,10 @@ const struct mapping *address_space_from(const struct address_space *space, uint
     }
     return lowest;
 }
+
+uint64_t address_space_highest(const struct address_space *space)
+{
+    while (space && space->higher)
+        space = space->higher;
+    return space ? space->mapping.range.end - 1 : 0;
+}

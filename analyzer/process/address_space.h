@@ -30,6 +30,9 @@ void address_space_release(struct address_space *space);
 /* The lowest mapping that ends above the address, or NULL. It lasts as long as the space. */
 const struct mapping *address_space_from(const struct address_space *space, uint64_t address);
 
+/* The highest address in any mapping, or 0. */
+uint64_t address_space_highest(const struct address_space *space);
+
 static inline const struct mapping *address_space_find(const struct address_space *space,
                                                        uint64_t address)
 {

@@ -7,6 +7,7 @@
 #include "analyzer/objects/mapping_kind.h"
 #include "analyzer/objects/store.h"
 #include "analyzer/options.h"
+#include "analyzer/process/moved_code.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
@@ -67,8 +68,8 @@ static struct range range_of(uint64_t start, uint64_t size)
     return (struct range){start, add_saturating(start, size)};
 }
 
-static void map(struct machine *machine, struct address_space **space,
-                const struct recorded_mapping *recorded)
+static struct unwind_info *map(struct machine *machine, struct address_space **space,
+                               const struct recorded_mapping *recorded)
 {
     struct object *object = origin_intern(origin(machine), recorded);
     struct mapping mapping = {
@@ -81,6 +82,7 @@ static void map(struct machine *machine, struct address_space **space,
     *space = address_space_map(*space, &mapping);
     if (machine->observer)
         machine->observer->mapping(machine->observer->context, &mapping);
+    return mapping.info;
 }
 
 /* Applies a mapping that is not executable. It removes the code that it covers, except generated
@@ -120,11 +122,13 @@ static void apply_mmap(struct machine *machine, const struct perf_mmap *mmap, ui
     if (mmap->cpumode == PERF_CPUMODE_GUEST_KERNEL || mmap->cpumode == PERF_CPUMODE_GUEST_USER)
         return;
     bool is_kernel = mmap->cpumode == PERF_CPUMODE_KERNEL;
-    struct address_space **space = &machine->kernel;
-    if (!is_kernel) {
-        struct process *process = tasks_thread(&machine->tasks, mmap->pid, mmap->tid)->process;
+    struct process *process =
+        is_kernel ? NULL : tasks_thread(&machine->tasks, mmap->pid, mmap->tid)->process;
+    struct address_space **space = process ? &process->space : &machine->kernel;
+    if (process) {
         follow_exec(process, mmap);
-        space = &process->space;
+        if (is_moved_code(process, mmap))
+            return;
     }
     if (!mmap->executable && !is_kernel) {
         map_data(space, mmap);
@@ -145,7 +149,9 @@ static void apply_mmap(struct machine *machine, const struct perf_mmap *mmap, ui
         .time = time,
         .is_kernel = is_kernel,
     };
-    map(machine, space, &recorded);
+    const struct unwind_info *info = map(machine, space, &recorded);
+    if (process && !process->program && info->object->kind == OBJECT_FILE)
+        process->program = info;
 }
 
 static void apply_ksymbol(struct machine *machine, const struct perf_ksymbol *symbol, uint64_t time)

@@ -95,6 +95,7 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork, uint64_t time
     if (!copies)
         return;
     child->process->space = address_space_keep(parent->process->space);
+    child->process->program = parent->process->program;
     /* A daemon forks twice, and the process in between is rarely sampled. So a parent without
      * samples passes on its own parent as the origin of the stack. */
     bool passes_on = parent->profile_thread == NO_ID && parent->lineage.parent;
@@ -127,6 +128,7 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm, string_id n
     address_space_release(thread->process->before_exec);
     thread->process->before_exec = TAKE(thread->process->space);
     thread->process->exec_stage = EXEC_LOADING;
+    thread->process->program = NULL;
 }
 
 void process_finish_exec(struct process *process)

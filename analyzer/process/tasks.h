@@ -12,6 +12,7 @@ struct process {
     struct address_space *space;
     struct address_space *before_exec; /* Until the exec is done. */
     enum exec_stage exec_stage;
+    const struct unwind_info *program; /* The first file whose code it mapped, or NULL. */
 };
 
 struct thread {

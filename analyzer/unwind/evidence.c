@@ -23,6 +23,8 @@ enum question {
     ASK_CALLS_WITH_RECORD,
     ASK_IS_START,
     ASK_IS_MAIN,
+    ASK_IS_CLONE,
+    ASK_IS_FORK_RETURN,
 };
 
 struct evidence_entry {
@@ -154,6 +156,43 @@ bool evidence_starts_thread(struct evidence *evidence, struct site *caller, stru
         return false;
     return evidence_in_start(evidence, caller) ||
            (callee && is_named(evidence, ASK_IS_MAIN, callee, mains));
+}
+
+static bool is_clone(struct site *site)
+{
+    enum {
+        MAX_CLONE_SIZE = 256, /* Larger functions are spared the slow lookup of their names. */
+        /* glibc's code for the new thread starts within this many bytes after the system call. */
+        CHILD_CODE_DISTANCE = 40,
+        PROBE_STEP = 8, /* That code is longer than this. */
+    };
+    static const char *const names[] = {
+        "clone", "__clone", "clone3", "__clone3", "runtime.clone", "runtime.clone.abi0", NULL};
+    struct range function;
+    if (unwind_info_function_at(site->info, site->address, &function) &&
+        function.end - function.start > MAX_CLONE_SIZE)
+        return false;
+    if (unwind_info_function_is(site->info, site->address, names))
+        return true;
+    /* Without symbols, the wrapper is known by that code, whose CFI says that it has no caller. */
+    for (unsigned ahead = PROBE_STEP; ahead <= CHILD_CODE_DISTANCE; ahead += PROBE_STEP)
+        if (unwind_info_cfi_is_outermost(site->info, site->address + ahead))
+            return !unwind_info_is_entry(site->info, site->address + ahead);
+    return false;
+}
+
+bool evidence_in_clone(struct evidence *evidence, struct site *site)
+{
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_IS_CLONE, site, NULL, &entry))
+        entry->holds = unwind_info_arch(site->info) && is_clone(site);
+    return entry->holds;
+}
+
+bool evidence_in_fork_return(struct evidence *evidence, struct site *site)
+{
+    static const char *const names[] = {"ret_from_fork", "ret_from_fork_asm", NULL};
+    return is_named(evidence, ASK_IS_FORK_RETURN, site, names);
 }
 
 struct call_search {

@@ -44,6 +44,11 @@ bool evidence_in_start(struct evidence *evidence, struct site *site);
  * frame inside it, or NULL. */
 bool evidence_starts_thread(struct evidence *evidence, struct site *caller, struct site *callee);
 
+/* Whether a site is in the C library's or Go's wrapper of the clone system call. */
+bool evidence_in_clone(struct evidence *evidence, struct site *site);
+/* Whether a site is in the kernel's function where a new thread first runs. */
+bool evidence_in_fork_return(struct evidence *evidence, struct site *site);
+
 struct call_found {
     enum reach reach;
     /* Where the call returns; the function as a whole if that is not known. */

@@ -1,5 +1,6 @@
 #include "analyzer/unwind/unwind_info.h"
 
+#include "analyzer/unwind/rules/cfi_rule.h"
 #include "analyzer/unwind/rules/sources.h"
 #include "formats/elf/image.h"
 
@@ -56,6 +57,14 @@ bool unwind_info_any_rule(struct unwind_info *info, uint64_t address, rule_accep
     return open_info(info) && sources_offer_rules(&info->tables, address, accept, context);
 }
 
+bool unwind_info_cfi_is_outermost(struct unwind_info *info, uint64_t address)
+{
+    struct cfi_entry entry;
+    struct unwind_rule rule;
+    return open_info(info) && unwind_tables_find_cfi(&info->tables, address, &entry) &&
+           cfi_rule_at(info->tables.arch, &entry, address, &rule) && rule.flags & RULE_OUTERMOST;
+}
+
 bool unwind_info_function_at(struct unwind_info *info, uint64_t address, struct range *function)
 {
     return open_info(info) ? unwind_tables_function_at(&info->tables, address, function)
@@ -86,7 +95,7 @@ static void test_name(void *context, size_t index, const struct named_address *n
 
 bool unwind_info_function_is(struct unwind_info *info, uint64_t address, const char *const *names)
 {
-    if (!open_info(info))
+    if (!open_info(info) && info->object->kind != OBJECT_KERNEL)
         return false;
     struct name_test test = {.names = names};
     struct naming_request request = {

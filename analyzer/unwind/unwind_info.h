@@ -32,6 +32,9 @@ bool unwind_info_rule_at(struct unwind_info *info, uint64_t address, bool in_cal
 bool unwind_info_any_rule(struct unwind_info *info, uint64_t address, rule_acceptor *accept,
                           void *context);
 
+/* Whether an FDE covers the address, and says that the frame there has no caller. */
+bool unwind_info_cfi_is_outermost(struct unwind_info *info, uint64_t address);
+
 /* The function around an address, from unwind tables, symbols or the code itself. */
 bool unwind_info_function_at(struct unwind_info *info, uint64_t address, struct range *function);
 /* That function's instructions from its start up to the address. Empty if they are not known. */

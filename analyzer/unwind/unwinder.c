@@ -182,6 +182,51 @@ static struct site *sampled_user_site(const struct sample_job *job)
     return locator_site(&job->unwinder->user, ip, SITE_EXACT);
 }
 
+/* Where return addresses are signed, the bits to clear depend on the kernel's width of addresses.
+ */
+static void narrow_code_mask(struct sample_job *job)
+{
+    const struct registers *registers = &job->registers;
+    uint64_t highest = address_space_highest(job->surroundings->user);
+    if (register_is_known(registers, job->arch->sp_slot))
+        highest |= registers->values[job->arch->sp_slot];
+    /* The sampled address is not signed, and must stay whole even if it lies in no mapping. */
+    if (register_is_known(registers, SLOT_PC))
+        highest |= registers->values[SLOT_PC];
+    if (!job->in_kernel)
+        highest |= job->sample.ip;
+    if (job->chain.user.count)
+        highest |= perf_word(job->chain.user, 0);
+    struct arch *narrowed = &job->unwinder->narrowed;
+    if (narrowed->name != job->arch->name)
+        *narrowed = *job->arch;
+    narrowed->code_mask = arch_code_mask_up_to(job->arch, highest);
+    job->arch = narrowed;
+}
+
+/* A new thread starts with its creator's registers, just after the system call in clone(), but on
+ * an empty stack. Its frame pointer and link register still lead to the creator's callers.
+ * `kernel_root` is the outermost of the sample's kernel frames, or NULL. */
+static void end_if_new_thread(const struct sample_job *job, struct site *kernel_root,
+                              struct trace *trace)
+{
+    struct evidence *evidence = &job->unwinder->evidence;
+    struct site *site = trace->frames.items[0].site;
+    /* Outside the kernel that state lasts three instructions, too few to check every sample for. */
+    if (!site || !job->arch ||
+        (!job->in_kernel && (trace->outcome.end != END_CUT || trace->frames.count > 1)))
+        return;
+    unsigned result = job->arch->result_slot;
+    bool is_new = register_is_known(&job->registers, result)
+                      ? !job->registers.values[result] && evidence_in_clone(evidence, site)
+                      : kernel_root && evidence_in_clone(evidence, site) &&
+                            evidence_in_fork_return(evidence, kernel_root);
+    if (is_new) {
+        trace->frames.count = 1;
+        trace->outcome = (struct trace_outcome){.end = END_OUTERMOST};
+    }
+}
+
 /* Leaves the trace empty if the sample says nothing of the user's stack. */
 static void unwind_user(struct sample_job *job, struct trace *trace)
 {
@@ -190,6 +235,9 @@ static void unwind_user(struct sample_job *job, struct trace *trace)
     job->registers.known = 0;
     if (job->arch && job->sample.regs.count)
         sample_registers(&job->sample, attr, job->arch, &job->registers);
+
+    if (job->arch && job->arch->address_widths)
+        narrow_code_mask(job);
 
     trace_clear(trace);
     bool has_pc = register_is_known(&job->registers, SLOT_PC);
@@ -272,6 +320,8 @@ static void unwind_from_kernel(struct sample_job *job, struct trace *trace)
             return;
         entry->unmapped_address = (int64_t)address;
     } else if (job->arch) {
+        end_if_new_thread(job, job->chain.kernel.count ? VECTOR_LAST(&trace->frames).site : NULL,
+                          user);
         keep_in_trampoline(entry);
     }
     if (!job->chain.kernel.count)
@@ -287,6 +337,7 @@ static void unwind_from_kernel(struct sample_job *job, struct trace *trace)
 static void unwind_from_user(struct sample_job *job, struct trace *trace)
 {
     unwind_user(job, trace);
+    end_if_new_thread(job, NULL, trace);
     if (!(job->event->attr.sample_type & PERF_SAMPLE_IP) || job->event->is_off_cpu)
         return;
     struct site *leaf = sampled_user_site(job);

@@ -12,6 +12,8 @@
 struct unwinder {
     struct locator user, kernel;
     struct evidence evidence;
+    struct arch
+        narrowed; /* A copy of the last sample's architecture, with its process's code_mask. */
     struct trace whole;       /* The result. */
     struct trace part, spare; /* Scratch space, kept so that a sample allocates nothing. */
 };

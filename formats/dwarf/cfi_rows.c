@@ -4,7 +4,11 @@
 
 enum {
     PRIMARY_MASK = 0xc0, /* Three opcodes keep an operand in their low six bits. */
+    /* Opcodes that are newer than Debian 12's dwarf.h. */
+    CFA_AARCH64_SET_RA_STATE = 0x2b,
     CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c,
+    CFA_LLVM_DEF_ASPACE_CFA = 0x30,
+    CFA_LLVM_DEF_ASPACE_CFA_SF = 0x31,
 };
 
 static void copy_cells(struct cfi_row *to, const struct cfi_row *from)
@@ -134,6 +138,14 @@ static void run_instruction(struct cfi_rows *rows, uint8_t opcode)
         set_cfa_register(rows);
         cfa->offset = (int64_t)signed_offset(rows);
         break;
+    /* A process has one address space, so the last operand does not matter. */
+    case CFA_LLVM_DEF_ASPACE_CFA:
+    case CFA_LLVM_DEF_ASPACE_CFA_SF:
+        set_cfa_register(rows);
+        cfa->offset = (int64_t)(opcode == CFA_LLVM_DEF_ASPACE_CFA ? cursor_uleb(&rows->program)
+                                                                  : signed_offset(rows));
+        cursor_uleb(&rows->program);
+        break;
     case DW_CFA_def_cfa_register:
         set_cfa_register(rows);
         break;
@@ -164,6 +176,10 @@ static void run_instruction(struct cfi_rows *rows, uint8_t opcode)
         cursor_uleb(&rows->program);
         break;
     /* Signatures are masked off every return address, so their state does not matter. */
+    case CFA_AARCH64_SET_RA_STATE:
+        cursor_uleb(&rows->program);
+        cursor_sleb(&rows->program);
+        break;
     case DW_CFA_AARCH64_negate_ra_state:
     case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
     case DW_CFA_nop:

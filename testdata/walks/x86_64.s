@@ -103,3 +103,19 @@ function trampoline
     syscall
 end trampoline
     .skip 16, 0xcc
+
+# Like glibc's clone3(): its table ends before the system call, and the child's code has its own.
+    .type spawner, @function
+spawner:
+    syscall
+in_spawner:
+    test %rax, %rax
+    jz spawner_child
+    ret
+spawner_child:
+    .cfi_startproc
+    .cfi_undefined %rip
+    call *%rdx
+    .skip 16, 0xf4
+    .cfi_endproc
+    .size spawner, . - spawner

@@ -95,6 +95,21 @@ class Arm64(stacks.TestCase):
         self.check_link("_start outer middle frameless", at.middle_frameless, at.frameless,
                         at.outer_middle, at.start_outer)
 
+    def test_signatures_are_wider_where_addresses_are_narrower(self):
+        at = self.at
+        for width in 36, 39, 42, 47:
+            recording = self.recording()
+            recording.map("[vdso]", 2**width - 2**20, 4096)
+            recording.take(USER, at.in_middle, at.outer_middle | 0x5b << width,
+                           at.start_outer | 1 << width)
+            self.assert_stack("_start outer middle", recording)
+
+    def test_the_bits_of_a_wide_address_are_no_signature(self):
+        recording = self.recording()
+        recording.map("[vdso]", 2**48 - 2**20, 4096)
+        recording.take(USER, self.at.in_middle, self.at.outer_middle | 1 << 40)
+        self.assert_stack("[truncated] middle", recording)
+
     def test_signatures_are_removed(self):
         at, signature = self.at, 0x5a << 48
         self.check_link("_start outer middle frameless", at.middle_frameless | signature,

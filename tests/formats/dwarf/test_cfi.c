@@ -113,6 +113,26 @@ TEST(simple_expressions_need_no_interpreter)
     assert_true(rule_saved(&rule, RBX)->kind == VALUE_AT_EXPRESSION && rule.expressions.size);
 }
 
+TEST(recent_opcodes_are_read_with_their_operands)
+{
+    enum {
+        SET_RA_STATE = 0x2b,
+        DEF_ASPACE_CFA = 0x30,
+        DEF_ASPACE_CFA_SF = 0x31
+    };
+    const struct bytes programs[] = {
+        BYTES(SET_RA_STATE, 2, 0x7c, DW_CFA_def_cfa, RBP, 16),
+        BYTES(DEF_ASPACE_CFA, RBP, 16, 1),
+        BYTES(DEF_ASPACE_CFA_SF, RBP, 0x7e, 1),
+    };
+    for (size_t i = 0; i < COUNT_OF(programs); i++) {
+        struct function function;
+        describe(&function, programs[i]);
+        struct unwind_rule rule = rule_at(&function, 0);
+        assert_true(rule.cfa.base == RBP && rule.cfa.offset == 16);
+    }
+}
+
 TEST(the_rows_before_damage_are_kept)
 {
 #define REMEMBER_3 DW_CFA_remember_state, DW_CFA_remember_state, DW_CFA_remember_state
@@ -174,6 +194,7 @@ int main(void)
         cmocka_unit_test(offsets_are_signed_and_scaled),
         cmocka_unit_test(restoring_goes_back_to_the_common_entry_or_to_the_remembered_row),
         cmocka_unit_test(simple_expressions_need_no_interpreter),
+        cmocka_unit_test(recent_opcodes_are_read_with_their_operands),
         cmocka_unit_test(the_rows_before_damage_are_kept),
         cmocka_unit_test(a_frame_of_gos_has_a_record_that_its_table_omits),
         cmocka_unit_test(a_section_without_a_header_is_sorted_and_loses_only_what_is_damaged),
