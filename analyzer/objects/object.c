@@ -81,6 +81,21 @@ void object_name_addresses(struct object *object, const struct naming_request *r
     base->ops->name_addresses(base, request);
 }
 
+static bool is_list_of_names(enum search_goal goal)
+{
+    return goal == GOAL_KALLSYMS || goal == GOAL_JIT_MAP || goal == GOAL_JIT_DUMP;
+}
+
+const struct source_file *object_source(struct object *object, const char *path)
+{
+    struct object_base *base = object_base_of(object);
+    struct elf_view view;
+    const struct elf_image *dwarf =
+        object_elf_view(object, &view) ? function_table_dwarf(view.functions) : NULL;
+    SCOPED_LOCK(&base->sources_lock);
+    return source_files_get(&base->sources, &base->target, dwarf, path);
+}
+
 struct object_status object_status(struct object *object)
 {
     struct object_base *base = object_base_of(object);
@@ -90,7 +105,7 @@ struct object_status object_status(struct object *object)
     search_log_describe(&base->target.log, &status);
     /* An object without a binary counts as found where its list of names was. */
     for (size_t i = 0; i < status.step_count && !status.found_at; i++)
-        if (status.steps[i].goal >= GOAL_KALLSYMS && status.steps[i].outcome == SEARCH_USED)
+        if (is_list_of_names(status.steps[i].goal) && status.steps[i].outcome == SEARCH_USED)
             status.found_at = status.steps[i].place;
     return status;
 }

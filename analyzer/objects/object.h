@@ -11,6 +11,7 @@
 
 #include "analyzer/objects/identity.h"
 #include "analyzer/objects/naming_request.h"
+#include "analyzer/objects/source/source_file.h"
 #include "analyzer/objects/status.h"
 #include "formats/dwarf/linked_files.h"
 
@@ -45,6 +46,10 @@ void object_prefetch(struct object *object);
 
 /* Different objects may be named at the same time, one object by one thread at a time. */
 void object_name_addresses(struct object *object, const struct naming_request *request);
+
+/* The source file at a path that naming gave. Never NULL: a file that cannot be had says why. It
+ * lasts as long as the object. source/find_source.h says which paths may be opened. */
+const struct source_file *object_source(struct object *object, const char *path);
 
 /* What the searches so far came to; it starts none. Call it while no other thread uses the store.
  * The result lasts until the object is next used. */

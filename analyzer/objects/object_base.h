@@ -4,12 +4,15 @@
 
 #include "analyzer/objects/naming_request.h"
 #include "analyzer/objects/search/target.h"
+#include "analyzer/objects/source/find_source.h"
 #include "formats/dwarf/linked_files.h"
 
 struct object_base {
     struct object object; /* First, so that a pointer to one is a pointer to the other. */
     const struct object_ops *ops;
     struct search_target target;
+    struct source_files sources;
+    pthread_mutex_t sources_lock;
 };
 
 /* Each is described in object.h, at the function of the same name. Only name_addresses is needed:

@@ -12,6 +12,7 @@ enum search_goal {
     GOAL_KALLSYMS,
     GOAL_JIT_MAP,
     GOAL_JIT_DUMP,
+    GOAL_SOURCE,
     GOAL_COUNT
 };
 

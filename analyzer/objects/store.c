@@ -70,6 +70,8 @@ static void release_object(struct object_base *base)
 {
     if (base->ops->release)
         base->ops->release(base);
+    source_files_free(&base->sources);
+    pthread_mutex_destroy(&base->sources_lock);
     search_target_free(&base->target);
 }
 
@@ -216,6 +218,7 @@ static struct object_base *add_object(struct origin *origin, const struct object
     };
     struct search_target *target = &base->target;
     search_log_init(&target->log);
+    pthread_mutex_init(&base->sources_lock, NULL);
     target->mapping.path = arena_strdup(&store->arena, mapping->path);
     base->object.index = store->objects.count;
     base->object.path = key->object.path == mapping->path

@@ -15,6 +15,7 @@ enum {
 
 struct archive_contents {
     char *name;
+    struct timespec modified;
     VECTOR(struct archive_member) members; /* By name. */
     struct string_pool names;
     struct spool spool;
@@ -184,6 +185,7 @@ struct error *archive_unpack(struct input *input, const struct archive_plan *pla
     CLEANUP(archive_contents_destroy_cleanup)
     struct archive_contents *contents = NEW(struct archive_contents);
     contents->name = mem_strdup(input_name(input));
+    contents->modified = input_modified(input);
     AUTO_FREE struct unpacking *unpacking = NEW(struct unpacking);
     unpacking->input = input;
     unpacking->contents = contents;
@@ -209,6 +211,11 @@ void archive_contents_destroy(struct archive_contents *contents)
 const char *archive_name(const struct archive_contents *contents)
 {
     return contents->name;
+}
+
+struct timespec archive_modified(const struct archive_contents *contents)
+{
+    return contents->modified;
 }
 
 struct archive_members archive_with_prefix(const struct archive_contents *contents,

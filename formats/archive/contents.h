@@ -38,6 +38,8 @@ DEFINE_CLEANUP(struct archive_contents *, archive_contents_destroy)
 
 /* The name of the input that it was read from. */
 const char *archive_name(const struct archive_contents *contents);
+/* When that input was last written; zero for a pipe. */
+struct timespec archive_modified(const struct archive_contents *contents);
 /* NULL if there is none. */
 const struct archive_member *archive_find(const struct archive_contents *contents,
                                           const char *name);

@@ -1,6 +1,7 @@
 #include "formats/dwarf/lines.h"
 
 #include "base/memory.h"
+#include "base/path.h"
 
 struct error *dwarf_lines_find(struct dwarf_unit *unit, const struct dwarf_targets *targets,
                                struct dwarf_lines *lines)
@@ -30,28 +31,6 @@ void dwarf_lines_free(struct dwarf_lines *lines)
     *lines = (struct dwarf_lines){0};
 }
 
-static void simplify_path(char *path)
-{
-    char *start = path + (*path == '/'), *out = start;
-    size_t removable = 0;
-    for (const char *part = start, *end; *part; part = end + (*end == '/')) {
-        end = strchrnul(part, '/');
-        size_t length = end - part;
-        bool is_up = length == 2 && part[0] == '.' && part[1] == '.';
-        if (is_up && removable) {
-            removable--;
-            while (out > start && *--out != '/')
-                ;
-        } else if (length > 1 || (length && *part != '.')) {
-            if (out > start)
-                *out++ = '/';
-            out = (char *)memmove(out, part, length) + length;
-            removable += !is_up;
-        }
-    }
-    *out = '\0';
-}
-
 const char *dwarf_lines_path(struct dwarf_lines *lines, uint64_t file, struct arena *arena)
 {
     if (file >= lines->file_count)
@@ -67,6 +46,6 @@ const char *dwarf_lines_path(struct dwarf_lines *lines, uint64_t file, struct ar
                  (strncmp(name, lines->directory, length) == 0 && name[length] == '/');
     char *path =
         whole ? arena_strdup(arena, name) : arena_format(arena, "%s/%s", lines->directory, name);
-    simplify_path(path);
+    path_simplify(path);
     return lines->paths[file] = path;
 }

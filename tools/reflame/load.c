@@ -8,6 +8,7 @@
 #include "analyzer/load/loader.h"
 #include "tools/reflame/console.h"
 #include "tools/reflame/rerun.h"
+#include "tools/reflame/source_options.h"
 
 /* The run's loader, with the strings that it borrows. */
 struct run_inputs {
@@ -76,12 +77,17 @@ static struct loader *loader_of(struct run *run)
     run->inputs = NEW(struct run_inputs);
     run->inputs->build_id_cache = find_build_id_cache();
     const struct symbol_options *symbols = run_options(run, &symbol_group);
+    const struct source_options *sources = run_options(run, &source_group);
     struct loader_options options = {
         .files.sysroot = symbols->sysroot,
         .files.symbol_dirs = symbols->symbol_dirs.items,
         .files.symbol_dir_count = symbols->symbol_dirs.count,
         .files.kallsyms = symbols->kallsyms,
         .files.vmlinux = symbols->vmlinux,
+        .files.source_dirs = sources->dirs.items,
+        .files.source_dir_count = sources->dirs.count,
+        .files.source_maps = sources->maps.items,
+        .files.source_map_count = sources->maps.count,
         .files.build_id_cache = run->inputs->build_id_cache,
         .files.debuginfod_urls = environment("DEBUGINFOD_URLS"),
         .files.reporter = run->reporter,

@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "base/memory.h"
+#include "base/path.h"
 #include "formats/archive/contents.h"
 
 enum {
@@ -41,6 +42,14 @@ char *packed_folder(const struct object *object, const struct recorded_mapping *
     if (object->kind == OBJECT_VDSO && mapping->start <= UINT32_MAX)
         write_text(&folder, "-32");
     return mem_format("%s/", writer_text(&folder));
+}
+
+char *packed_source_member(const char *path)
+{
+    CLEANUP(writer_free) struct writer member = {0};
+    write_format(&member, "source/%08lx-", crc32_z(0, (const uint8_t *)path, strlen(path)));
+    write_plain_name(&member, path_base_name(path));
+    return mem_strdup(writer_text(&member));
 }
 
 bool packed_doubts_id(const struct archive_contents *archive, const struct object *object,

@@ -33,6 +33,9 @@ enum {
 char *packed_folder(const struct object *object, const struct recorded_mapping *mapping,
                     bool by_build_id);
 
+/* The name of a source file within that folder, to be freed. */
+char *packed_source_member(const char *path);
+
 /* Whether the archive says that the mapping's build id is another file's. */
 bool packed_doubts_id(const struct archive_contents *archive, const struct object *object,
                       const struct recorded_mapping *mapping);

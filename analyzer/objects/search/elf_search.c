@@ -98,20 +98,9 @@ void elf_search_by_id(struct elf_search *search, const char *entry)
 
 void elf_search_debuginfod(struct elf_search *search, enum debuginfod_kind kind)
 {
-    struct search_target *target = search->search.target;
-    struct debuginfod *debuginfod = target->origin->places->debuginfod;
-    if (!search->id.size || search->search.over || !debuginfod)
-        return;
-    AUTO_FREE char *path = NULL;
-    struct error *error =
-        debuginfod_fetch(debuginfod, kind, wanted_id(search), target->object->name, &path);
-    if (error) {
-        AUTO_FREE char *place =
-            mem_format("debuginfod (%s)", search_options(target)->debuginfod_urls);
-        search_fail(&search->search, place, error);
-    } else {
-        search_in(&search->search, NULL, "%s", path);
-    }
+    if (search->id.size)
+        search_debuginfod(&search->search,
+                          (struct debuginfod_request){.kind = kind, .build_id = wanted_id(search)});
 }
 
 void search_beside(struct search *search, const struct found_elf *file, const char *relative)

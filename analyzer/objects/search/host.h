@@ -35,6 +35,11 @@ static inline bool file_identity_equal(struct file_identity a, struct file_ident
     return a.inode && a.inode == b.inode && a.device == b.device;
 }
 
+static inline bool time_is_later(struct timespec a, struct timespec b)
+{
+    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
 void host_describe(struct host *host);
 enum host_relation host_relation_to(const struct host *host, const struct origin_facts *facts);
 /* Not known if the kernel does not show it. Any thread may ask. */

@@ -7,6 +7,13 @@
 #include "base/parallel.h"
 #include "base/vector.h"
 
+/* Whose file it is, from the most trusted to the least. */
+enum file_provenance {
+    FILE_LOCAL,      /* This machine's, or under --symbol-dir. */
+    FILE_IN_PROCESS, /* Reached through /proc/PID, so perhaps a container's. */
+    FILE_FOREIGN,    /* From an archive, the sysroot or a server. */
+};
+
 struct logged_step {
     struct search_step step;
     bool is_guess; /* Another build at this place is no surprise, and worth no warning. */
@@ -15,6 +22,7 @@ struct logged_step {
     const char *member; /* Its name within the object's folder of an archive. */
     struct bytes bytes; /* All of it, if it is in memory. */
     const char *path;   /* On this machine, if it is a file. */
+    enum file_provenance provenance;
 };
 
 struct search_log {

@@ -15,11 +15,26 @@ static struct error *check_option(const char *option, const char *path, bool is_
     return NULL;
 }
 
+static struct error *check_source_map(const char *map)
+{
+    const char *equals = strchr(map, '=');
+    if (!equals || !equals[1])
+        return error_create(ERROR_USAGE, "--source-map %s: expected OLD=NEW, as in /build/src=.",
+                            map);
+    return access(equals + 1, F_OK) == 0
+               ? NULL
+               : error_from_errno(errno, "--source-map %s: %s", map, equals + 1);
+}
+
 struct error *search_places_check(const struct object_store_options *options)
 {
     TRY(check_option("--sysroot", options->sysroot, true));
     for (size_t i = 0; i < options->symbol_dir_count; i++)
         TRY(check_option("--symbol-dir", options->symbol_dirs[i], true));
+    for (size_t i = 0; i < options->source_dir_count; i++)
+        TRY(check_option("--source-dir", options->source_dirs[i], true));
+    for (size_t i = 0; i < options->source_map_count; i++)
+        TRY(check_source_map(options->source_maps[i]));
     TRY(check_option("--kallsyms", options->kallsyms, false));
     return check_option("--vmlinux", options->vmlinux, false);
 }
@@ -41,7 +56,7 @@ void search_places_init(struct search_places *places, const struct object_store_
     if (options->sysroot)
         places->options.sysroot = places->sysroot = without_final_slashes(options->sysroot);
     if (options->debuginfod_urls)
-        places->debuginfod = debuginfod_create(options->reporter);
+        places->debuginfod = debuginfod_create(options->debuginfod_urls, options->reporter);
     uncompressed_files_init(&places->uncompressed);
     host_describe(&places->host);
 }

@@ -54,11 +54,6 @@ const char *layout_contradiction(const struct search_target *target, const struc
     return NULL;
 }
 
-static bool is_later(struct timespec a, struct timespec b)
-{
-    return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
-}
-
 static bool is_on_mapped_device(const struct recorded_mapping *mapping, const struct stat *status)
 {
     return major(status->st_dev) == mapping->device_major &&
@@ -100,7 +95,8 @@ static bool has_other_inode(const struct search_target *target, int fd, const st
     if (system.f_type != OVERLAYFS_SUPER_MAGIC)
         return system.f_type != FUSE_SUPER_MAGIC;
     struct timespec made = birth_time(fd, status), written = target->origin->facts.written;
-    return !is_later(made, status->st_mtim) || (written.tv_sec && is_later(made, written));
+    return !time_is_later(made, status->st_mtim) ||
+           (written.tv_sec && time_is_later(made, written));
 }
 
 const char *inode_contradiction(const struct search_target *target, const struct candidate *file)
@@ -119,7 +115,7 @@ const char *inode_contradiction(const struct search_target *target, const struct
     /* A time in whole seconds may have been cut short by a copy. */
     if (!written.tv_nsec)
         written.tv_nsec = 999999999;
-    if (written.tv_sec && is_later(file->status.st_mtim, written))
+    if (written.tv_sec && time_is_later(file->status.st_mtim, written))
         return "it was modified after the recording was written";
     return NULL;
 }
@@ -146,7 +142,8 @@ bool build_id_is_of_another_file(const struct search_target *target)
     struct error *error = file_open_regular(target->file_path, &fd, &status);
     /* A file that came later may be the same build, installed again. */
     if (error || !has_other_inode(target, fd, &status) ||
-        !is_later(origin->facts.written, birth_time(fd, &status)) || !has_first_mapped_file(origin))
+        !time_is_later(origin->facts.written, birth_time(fd, &status)) ||
+        !has_first_mapped_file(origin))
         return false;
     CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
     error = elf_image_open(fd, &image);

@@ -3,13 +3,13 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "base/writer.h"
+#include "base/text.h"
 
 static const char *const goal_names[GOAL_COUNT] = {
     [GOAL_BINARY] = "binary",         [GOAL_DEBUG_FILE] = "debug file",
     [GOAL_ALT_DWARF] = "dwz file",    [GOAL_SPLIT_DWARF] = "split DWARF",
     [GOAL_KALLSYMS] = "symbol list",  [GOAL_JIT_MAP] = "JIT map",
-    [GOAL_JIT_DUMP] = "jitdump file",
+    [GOAL_JIT_DUMP] = "jitdump file", [GOAL_SOURCE] = "source",
 };
 
 static size_t log_step(struct search *search, struct logged_step entry, const struct build_id *id)
@@ -52,6 +52,14 @@ void search_fail(struct search *search, const char *place, struct error *error)
     error_destroy(error);
 }
 
+static enum file_provenance provenance_of(const struct search *search, const struct candidate *file)
+{
+    if (file->is_packed || search->is_on_server ||
+        (file->root && file->root == search_options(search->target)->sysroot))
+        return FILE_FOREIGN;
+    return file->path && text_starts_with(file->path, "/proc/") ? FILE_IN_PROCESS : FILE_LOCAL;
+}
+
 void search_accept(struct search *search, const struct candidate *candidate,
                    const struct build_id *id, struct bytes bytes)
 {
@@ -62,6 +70,7 @@ void search_accept(struct search *search, const struct candidate *candidate,
         .member = search->member,
         .bytes = bytes,
         .path = candidate->path,
+        .provenance = provenance_of(search, candidate),
     };
     search->accepted_step = log_step(search, entry, id);
     search->has_accepted = true;
@@ -185,6 +194,26 @@ void search_perf_caches(struct search *search, const struct build_id *id, const 
         search_perf_cache(search, cache, (struct bytes){id->bytes, id->size}, entry);
         search_perf_cache(search, cache, build_id_unpadded(id), entry);
     }
+}
+
+void search_debuginfod(struct search *search, struct debuginfod_request request)
+{
+    struct search_target *target = search->target;
+    struct debuginfod *debuginfod = target->origin->places->debuginfod;
+    if (!request.build_id.size || search->over || !debuginfod)
+        return;
+    request.name = request.source_path ? path_base_name(request.source_path) : target->object->name;
+    AUTO_FREE char *path = NULL;
+    struct error *error = debuginfod_fetch(debuginfod, &request, &path);
+    if (error) {
+        AUTO_FREE char *place =
+            mem_format("debuginfod (%s)", search_options(target)->debuginfod_urls);
+        search_fail(search, place, error);
+        return;
+    }
+    search->is_on_server = true;
+    search_in(search, NULL, "%s", path);
+    search->is_on_server = false;
 }
 
 static void release_mapped_file(void *file)

@@ -24,7 +24,8 @@ struct search {
     /* Calls search_accept() or search_reject(), and sets `over` if nothing better can come. */
     void (*examine)(struct search *search, const struct candidate *candidate);
     bool over;
-    bool is_guessing; /* Another build at the place now being tried would be no surprise. */
+    bool is_guessing;  /* Another build at the place now being tried would be no surprise. */
+    bool is_on_server; /* The file now being tried was downloaded. */
     size_t step_count;
     /* Indices into the target's log: of this search's first step, and of the file that it uses. */
     size_t first_step, accepted_step;
@@ -49,6 +50,8 @@ void search_beside_recording(struct search *search, const char *name);
 void search_live_root(struct search *search, const char *path);
 /* Tries the entry for a build id in perf's cache, and in what `perf archive` packed. */
 void search_perf_caches(struct search *search, const struct build_id *id, const char *entry);
+/* Asks the debuginfod servers, if any are named. It sets the request's name. */
+void search_debuginfod(struct search *search, struct debuginfod_request request);
 
 /* The id may be NULL. */
 void search_reject(struct search *search, const char *place, enum search_outcome outcome,
