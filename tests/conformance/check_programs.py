@@ -14,6 +14,8 @@ BUILDS = (
     (6, "clang", "-Os -fuse-ld=lld -no-pie"),
 )
 ROUNDS, SCALE = "60000", "2000000"
+# All are complete as a rule, but each run has other samples, and a rare one finds no stitch.
+LIVE = Floor(99.5, 0)
 
 
 class Programs(floors.TestCase):
@@ -33,9 +35,8 @@ class Programs(floors.TestCase):
             for tables in ("cfi", "none"):
                 program = self.compile(source, "-g0", *TABLE_FLAGS[tables], *flags.split(),
                                        compiler=compiler, name=f"tree{seed}-{tables}")
-                floor = floors.tree_floor("x86-64", tables)
                 title = f"{program.name} {compiler} {flags.replace('-fuse-ld=', '')}"
-                self.check(title, [program, ROUNDS], floor, floor)
+                self.check(title, [program, ROUNDS], LIVE, LIVE)
 
     def test_cases(self):
         self.compile(self.sources / "ver.c", "-shared", "-fPIC", "-s",
@@ -50,4 +51,4 @@ class Programs(floors.TestCase):
                 ("static", unversioned, ["-static", stand_in])):
             program = self.compile(source, "-pthread", *flags, name=f"cases-{name}")
             # How many samples are deeper than the dump depends on the machine.
-            self.check(program.name, [program, SCALE], Floor(68, 0), Floor(0, 0))
+            self.check(program.name, [program, SCALE], LIVE, Floor(60, 0))

@@ -1,25 +1,21 @@
 """The floors on the reference recordings, which real kernels made on seven architectures."""
 from tests.support import floors, harness
-from tests.support.floors import MACHINES, Floor
+from tests.support.floors import MACHINES
 
-TABLES = {"tree": "cfi", "tree-nocfi": "none", "tree-exidx": "exidx"}
-# With stitching, and without where that has a floor.
-OTHER_FLOORS = {
-    ("cases", "amd64"): (Floor(97, 0), Floor(68, 0)),
-    ("cases", "arm64"): (Floor(97, 0.3), Floor(0, 0.3)),
-    ("tree-skid-ip", "amd64"): (Floor(99.5, 0),) * 2,
-    ("tree-skid-regs", "amd64"): (Floor(99, 0.3),) * 2,
-    ("tree-fp", "arm64"): (Floor(97, 0.5),) * 2,
-}
-DEFAULT_FLOORS = {"cases": (Floor(88, 0.5), Floor(0, 0.5)), "tree-fp": (Floor(0, 1),) * 2}
+# The figures of docs/accuracy.md: percent complete where that is not 100. None has a wrong stack.
+COMPLETE = {("tree", "i386"): 99.8, ("tree-skid-regs", "amd64"): 99.6,
+            ("tree-fp", "amd64"): 1.6, ("tree-fp", "i386"): 1.4, ("tree-fp", "armhf"): 0}
+CASES_WITHOUT_STITCHING = {"amd64": 68.5, "i386": 69.8, "arm64": 69, "armhf": 70.1, "mipsel": 73.2,
+                           "s390x": 66.7, "ppc64el": 69.5}
 NAMES = ("tree", "tree-nocfi", "tree-exidx", "cases", "tree-skid-ip", "tree-skid-regs", "tree-fp")
 RECORDING_COUNT = 29
 
 
 def floors_for(name, machine):
-    if name in TABLES:
-        return (floors.tree_floor(MACHINES[machine], TABLES[name]),) * 2
-    return OTHER_FLOORS.get((name, machine)) or DEFAULT_FLOORS[name]
+    """With stitching and without."""
+    stitched = COMPLETE.get((name, machine), 100)
+    unstitched = CASES_WITHOUT_STITCHING[machine] if name == "cases" else stitched
+    return floors.just_under(stitched), floors.just_under(unstitched)
 
 
 class Recordings(floors.TestCase):

@@ -64,13 +64,13 @@ class Steps(floors.TestCase):
         return [self.check_steps(folder, floor, *options) for options in floors.STITCHING]
 
     def check_skids(self, case, folder):
-        return [self.check_variant(folder, name, options, floors.SKID)
-                for name, options in floors.SKIDS.items() if case.tables == "cfi"]
+        return [self.check_variant(folder, *skid)
+                for skid in floors.skid_floors(case.target) if case.tables == "cfi"]
 
     def test_shapes(self):
         floors.print_row("% complete / % wrong", "stitched", "--no-stitch", "skid", "skid in regs")
         for case, folder in self.stepped(self.step_shapes, list(cases(SHAPES_FLAGS, TARGETS))):
-            floor = floors.step_floor(case.target, case.tables)
+            floor = floors.shapes_floor(case.target, case.tables)
             floors.print_row(folder.name, *self.check_addresses(folder, floor),
                              *self.check_skids(case, folder))
 
@@ -81,11 +81,9 @@ class Steps(floors.TestCase):
             sysroot = folder / "sysroot"
             # Much of so short a run is the C library's start, which score-stacks cannot judge.
             by_names = self.check_names(
-                folder / "perf.data", floors.tree_floor(case.target, case.tables), "--no-stitch",
+                folder / "perf.data", floors.tree_floor(case.target), "--no-stitch",
                 "--sysroot", sysroot, "--symbol-dir", sysroot, scored=25)
-            # However the program is built, some of the C library has no tables: on Arm, MIPS
-            # and RISC-V, most of it.
-            floor = floors.step_floor(case.target, "none")
+            floor = floors.libc_floor(case.target)
             floors.print_row(folder.name, *self.check_addresses(folder, floor), by_names,
                              *self.check_skids(case, folder))
 
@@ -93,5 +91,5 @@ class Steps(floors.TestCase):
         """Most of these steps are in the loader, below a stub that follows no convention."""
         all_cases = [Case(target, "cfi", "-O2", None) for target in HOSTED]
         for case, folder in self.stepped(self.step_binding, all_cases):
-            floor = floors.step_floor(case.target, "none")
+            floor = floors.libc_floor(case.target)
             floors.print_row(folder.name, self.check_steps(folder, floor, "--no-stitch"))

@@ -13,7 +13,7 @@ class EveryInstruction(floors.TestCase):
     def check_tables(self, tables, targets=TARGETS):
         for target, folder in self.folders(tables, targets):
             for options in floors.STITCHING:
-                self.check_steps(folder, floors.step_floor(target, tables), *options)
+                self.check_steps(folder, floors.shapes_floor(target, tables), *options)
 
     def test_with_call_frame_information(self):
         self.check_tables("cfi")
@@ -25,11 +25,11 @@ class EveryInstruction(floors.TestCase):
         self.check_tables("none")
 
     def test_skid_across_calls_and_returns(self):
-        for _, folder in self.folders("cfi"):
-            for name, options in floors.SKIDS.items():
-                self.check_variant(folder, name, options, floors.SKID)
+        for target, folder in self.folders("cfi"):
+            for skid in floors.skid_floors(target):
+                self.check_variant(folder, *skid)
 
     def test_32_bit_process_under_a_64_bit_kernel(self):
-        for _, folder in self.folders("cfi", WIDER):
+        for target, folder in self.folders("cfi", WIDER):
             self.check_variant(folder, "wide kernel", recording.Options(wide_kernel=True),
-                               floors.EVERY_INSTRUCTION)
+                               floors.shapes_floor(target, "cfi"))

@@ -28,7 +28,7 @@ class RealKernels(harness.TestCase):
                         verdicts[own == spelled_stack(own[-1])] += weight
                 self.assertGreater(verdicts.total(), 0.85 * samples)
                 self.assertGreaterEqual(100 * verdicts[True] / verdicts.total(),
-                                        floors.tree_floor(target, "cfi").complete)
+                                        floors.tree_floor(target).complete)
 
     def test_the_demo_is_complete_and_named(self):
         folder = self.fixture("demo/demo.tar.xz")
