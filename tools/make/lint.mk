@@ -1,6 +1,7 @@
 # `make lint` runs every linter; each is also a target of its own.
 
-LINTED_FOLDERS := base formats analyzer render tools tests
+SOURCE_FOLDERS := base formats analyzer render tools
+LINTED_FOLDERS := $(SOURCE_FOLDERS) tests
 LINTERS := lint-layers lint-format lint-shell lint-python lint-script lint-tidy
 # Debian's eslint finds its modules only under Debian's own build of Node.js, unless told.
 ESLINT ?= NODE_PATH=/usr/share/nodejs:/usr/lib/nodejs eslint
@@ -11,6 +12,8 @@ $(LINTERS): | $(filter setup,$(MAKECMDGOALS))
 
 lint-layers:
 	tools/lint/layers.sh
+	$(PYTHON) tools/lint/include_cycles.py $(SOURCE_FOLDERS)
+	tools/lint/struct_names.sh $(SOURCE_FOLDERS)
 
 lint-format:
 	@echo clang-format
