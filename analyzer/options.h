@@ -30,7 +30,7 @@ struct analyzer_options {
     const char *event; /* NULL: the first that has samples. "all": every one. */
     enum weight_kind weight;
     bool no_inline, no_stitch;
-    bool lines, symbol_versions;
+    bool lines, symbol_versions, signatures;
     unsigned threads; /* 0: all usable cores. */
     const struct reporter *reporter;
     const struct analysis_observer *observer;

@@ -82,6 +82,7 @@ static void run_job(void *context, size_t index)
         .no_inline = run->options->no_inline,
         .lines = run->options->lines,
         .symbol_versions = run->options->symbol_versions,
+        .signatures = run->options->signatures,
         .threads = run->options->threads,
         .function_start = function_start,
         .deliver = deliver,

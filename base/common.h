@@ -58,6 +58,12 @@ static inline struct bytes bytes_slice(struct bytes whole, uint64_t offset, uint
     return (struct bytes){whole.data + offset, size};
 }
 
+/* All from an offset on. */
+static inline struct bytes bytes_from(struct bytes whole, uint64_t offset)
+{
+    return bytes_slice(whole, offset, whole.size - offset);
+}
+
 static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;

@@ -160,6 +160,7 @@ static struct error *read_text(struct loader *loader, struct input *input, enum 
         .no_inline = reading->no_inline,
         .lines = reading->lines,
         .symbol_versions = reading->symbol_versions,
+        .signatures = reading->signatures,
         .keep_java_prefix = request->keep_java_prefix,
         .first_column = baseline ? add_profile(loader, profile->keep_samples) : NULL,
         .reporter = loader->reporter,

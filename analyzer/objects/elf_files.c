@@ -55,16 +55,16 @@ static void note_problems(struct elf_files *files, struct search_target *target,
 
 /* The requested addresses that have an ELF address: those from which the slide can be subtracted
  * without wrapping around. As the addresses ascend, they are consecutive. */
-struct span {
+struct index_range {
     size_t first, count;
 };
 
-static struct span resolve(struct elf_files *files, struct search_target *target,
-                           const struct naming_request *request, const struct naming_plan *plan,
-                           struct resolution *resolution)
+static struct index_range resolve(struct elf_files *files, struct search_target *target,
+                                  const struct naming_request *request,
+                                  const struct naming_plan *plan, struct resolution *resolution)
 {
     AUTO_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, request->count);
-    struct span span = {0};
+    struct index_range span = {0};
     bool moves_down = target->object->kind == OBJECT_MODULE || (int64_t)plan->slide >= 0;
     for (size_t i = 0; i < request->count; i++) {
         uint64_t address = request->addresses[i] - plan->slide;
@@ -77,6 +77,7 @@ static struct span resolve(struct elf_files *files, struct search_target *target
         .no_inline = request->no_inline,
         .lines = request->lines,
         .symbol_versions = request->symbol_versions,
+        .signatures = request->signatures,
         .threads = request->threads,
         .finder = elf_files_dwarf_finder(files, target),
     };
@@ -91,7 +92,7 @@ void elf_files_name_addresses(struct elf_files *files, struct search_target *tar
     static const struct object_frame nameless;
     static const struct resolved_address unresolved = {.frames = &nameless, .frame_count = 1};
     CLEANUP(resolution_free) struct resolution resolution = {0};
-    struct span span = {0};
+    struct index_range span = {0};
     if (plan->use_functions && files->functions)
         span = resolve(files, target, request, plan, &resolution);
     CLEANUP(writer_free) struct writer name = {0};

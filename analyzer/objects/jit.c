@@ -186,7 +186,8 @@ static void name_addresses(struct object_base *base, const struct naming_request
         const struct jit_code *code = code_at(jit, request->addresses[i], &named.offset);
         name.size = 0;
         if (code && code->name.size) {
-            write_demangled(&name, (const char *)code->name.data, code->name.size);
+            write_demangled(&name, (const char *)code->name.data, code->name.size,
+                            request->signatures);
         } else {
             write_format(&name, "[%s]", base->object.name);
             named.cause = CAUSE_JIT_MAP_MISSING;

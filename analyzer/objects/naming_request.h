@@ -15,7 +15,7 @@ struct named_address {
 struct naming_request {
     const uint64_t *addresses; /* Object addresses, ascending and distinct. */
     size_t count;
-    bool no_inline, lines, symbol_versions;
+    bool no_inline, lines, symbol_versions, signatures;
     unsigned threads; /* 0 counts as 1. */
     /* Optional: the start of the function around an address that no symbol covers. */
     bool (*function_start)(void *context, uint64_t address, uint64_t *start);

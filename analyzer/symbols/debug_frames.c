@@ -18,6 +18,8 @@ enum {
 struct lookup {
     const struct resolver_options *options;
     struct resolution *resolution;
+    const struct function_table *symbols;
+    struct c_definitions c_definitions;
     struct debug_file file;
     struct map problem_ids; /* From the hash of a problem's text to its index plus one. */
 
@@ -117,7 +119,9 @@ static void read_units(void *context, size_t thread)
 {
     struct lookup *lookup = context;
     struct unit_reader *reader = &lookup->readers.items[thread];
-    reader->namer = (struct dwarf_namer){.handle = reader->handle, .arena = &reader->arena};
+    reader->namer = (struct dwarf_namer){.handle = reader->handle,
+                                         .arena = &reader->arena,
+                                         .signatures = lookup->options->signatures};
     for (size_t i; (i = atomic_fetch_add(&lookup->next_job, 1)) < lookup->jobs.count;)
         unit_job_run(&lookup->jobs.items[i], reader);
     dwarf_namer_free(&reader->namer);
@@ -143,7 +147,9 @@ static void record_problem(struct lookup *lookup, struct unit_job *job)
 
 static struct error *add_reader(struct lookup *lookup)
 {
-    struct unit_reader reader = {.options = lookup->options};
+    struct unit_reader reader = {.options = lookup->options,
+                                 .symbols = lookup->symbols,
+                                 .c_definitions = &lookup->c_definitions};
     TRY(debug_file_open(&lookup->file, &reader.handle));
     VECTOR_PUSH(&lookup->readers, reader);
     return NULL;
@@ -178,19 +184,24 @@ static struct error *look_up(struct lookup *lookup, const struct elf_image *imag
     return NULL;
 }
 
-void add_debug_frames(const struct elf_image *image, const struct wanted_address *wanted,
+void add_debug_frames(const struct function_table *table, const struct wanted_address *wanted,
                       size_t count, const struct resolver_options *options,
                       struct resolution *resolution)
 {
     AUTO_FREE uint64_t *addresses = NEW_ARRAY(uint64_t, count);
     AUTO_FREE struct resolved_address **results = NEW_ARRAY(struct resolved_address *, count);
-    struct lookup lookup = {
-        .options = options, .resolution = resolution, .addresses = addresses, .results = results};
-    CLEANUP(error_destroy_cleanup) struct error *error = look_up(&lookup, image, wanted, count);
+    struct lookup lookup = {.options = options,
+                            .symbols = table,
+                            .resolution = resolution,
+                            .addresses = addresses,
+                            .results = results};
+    CLEANUP(error_destroy_cleanup)
+    struct error *error = look_up(&lookup, function_table_dwarf(table), wanted, count);
     for (size_t i = 0; error && i < count; i++)
         wanted[i].result->problem = add_problem(&lookup, DWARF_CORRUPT, error->message);
     VECTOR_FREE(&lookup.readers);
     VECTOR_FREE(&lookup.jobs);
     map_free(&lookup.problem_ids);
+    map_free(&lookup.c_definitions.names);
     debug_file_free(&lookup.file);
 }

@@ -1,6 +1,7 @@
 /* Adds what DWARF knows to addresses that have their symbols' names. Private to the resolver. */
 #pragma once
 
+#include "analyzer/symbols/function_table.h"
 #include "analyzer/symbols/resolution.h"
 
 struct wanted_address {
@@ -8,7 +9,8 @@ struct wanted_address {
     struct resolved_address *result;
 };
 
-/* The addresses are distinct and ascending. Frames and problems go to the resolution. */
-void add_debug_frames(const struct elf_image *image, const struct wanted_address *wanted,
+/* The table has DWARF. The addresses are distinct and ascending. Frames and problems go to the
+ * resolution. */
+void add_debug_frames(const struct function_table *table, const struct wanted_address *wanted,
                       size_t count, const struct resolver_options *options,
                       struct resolution *resolution);

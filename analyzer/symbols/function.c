@@ -14,9 +14,10 @@ const char *function_source_name(enum function_source source)
     return names[source];
 }
 
-void write_function_name(struct writer *out, const struct function *function, bool all_versions)
+void write_function_name(struct writer *out, const struct function *function, bool all_versions,
+                         bool signature)
 {
-    write_demangled(out, function->alias.name, function->alias.length);
+    write_demangled(out, function->alias.name, function->alias.length, signature);
     if (function->source == SOURCE_PLT) {
         write_text(out, "@plt");
     } else if (function->version && (function->alias.old_version || all_versions)) {

@@ -30,4 +30,5 @@ const char *function_source_name(enum function_source source);
 
 /* Appends the name as frames show it: demangled, with "@plt" for a stub and "@VERSION" for an old
  * version. With `all_versions`, a default version has its "@@VERSION" too. */
-void write_function_name(struct writer *out, const struct function *function, bool all_versions);
+void write_function_name(struct writer *out, const struct function *function, bool all_versions,
+                         bool signature);

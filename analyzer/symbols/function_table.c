@@ -68,6 +68,11 @@ const struct elf_image *function_table_dwarf(const struct function_table *table)
     return table->binary && elf_image_has_dwarf(table->binary) ? table->binary : NULL;
 }
 
+const struct go_functions *function_table_go(const struct function_table *table)
+{
+    return &table->sources.go;
+}
+
 static const plt_stubs *stubs_of(const struct function_table *table)
 {
     if (once_begin(&table->lazy->stubs_read)) {
@@ -151,6 +156,19 @@ static const struct function_entry *find_symbol(const struct function_table *tab
 {
     uint32_t first = function_index_find(&table->index, address);
     return first == NO_ID ? NULL : choose_alias(table, first, address, function);
+}
+
+void function_table_aliases(const struct function_table *table, uint64_t address,
+                            function_list *aliases)
+{
+    uint32_t first = function_index_find(&table->index, address);
+    if (first == NO_ID)
+        return;
+    for (size_t i = first, end = function_index_group_end(&table->index, first); i < end; i++) {
+        struct function function = read_entry(table, &table->index.items[i], address);
+        if (function.alias.length && !function.is_label && range_contains(function.range, address))
+            VECTOR_PUSH(aliases, function);
+    }
 }
 
 static bool name_stub(const struct function_table *table, const struct plt_stub *stub,

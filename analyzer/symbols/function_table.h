@@ -7,6 +7,7 @@
 #pragma once
 
 #include "analyzer/symbols/function.h"
+#include "formats/elf/gopclntab.h"
 #include "formats/elf/image.h"
 
 struct function_table;
@@ -27,10 +28,16 @@ bool function_table_is_complete(const struct function_table *table);
 bool function_table_has_locals(const struct function_table *table);
 /* The image that holds the DWARF, or NULL. */
 const struct elf_image *function_table_dwarf(const struct function_table *table);
+/* Go's table of functions. It is empty for other programs. */
+const struct go_functions *function_table_go(const struct function_table *table);
 
 /* The innermost function that covers the address, under its preferred name. */
 bool function_table_find(const struct function_table *table, uint64_t address,
                          struct function *function);
+
+/* Appends all the names of the innermost function that covers the address, labels aside. */
+void function_table_aliases(const struct function_table *table, uint64_t address,
+                            function_list *aliases);
 
 /* The PLT's header, which calls the dynamic linker's lazy resolver, has no symbol even in a debug
  * file. This gives it, and any stub that is not recognized, its section's name and extent. */

@@ -36,7 +36,13 @@ static bool name_matches(struct name_search *search, const struct alias *alias)
     if (text_matches(search, search->name, writer_text(&search->text)))
         return true;
     search->text.size = 0;
-    return write_if_mangled(&search->text, alias->name, alias->length) &&
+    if (!write_if_mangled(&search->text, alias->name, alias->length, false))
+        return false;
+    if (text_matches(search, search->name, writer_text(&search->text)))
+        return true;
+    search->text.size = 0;
+    return strchr(search->name, '(') &&
+           write_if_mangled(&search->text, alias->name, alias->length, true) &&
            text_matches(search, search->name, writer_text(&search->text));
 }
 

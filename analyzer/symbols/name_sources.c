@@ -50,13 +50,19 @@ void name_sources_open(struct name_sources *sources, const struct elf_image *bin
     open_symbols(sources, SOURCE_DYNSYM, binary);
     if (binary && binary->sections_damaged)
         note_damage(sources, error_create(ERROR_CORRUPT, "its section headers are damaged"));
-    if (!binary || sources->symbols[SOURCE_SYMTAB].count)
+    if (!binary)
         return;
+    /* Beside a symbol table, Go's table serves only for inlined frames and lines. */
+    struct error *go_damage = go_functions_open(binary, &sources->go);
+    if (sources->symbols[SOURCE_SYMTAB].count) {
+        error_destroy(go_damage);
+        return;
+    }
+    note_damage(sources, go_damage);
     const struct elf_section *packed = elf_image_section(binary, ".gnu_debugdata");
     if (packed)
         note_damage(sources, unpack_debugdata(packed->bytes, &sources->debugdata));
     open_symbols(sources, SOURCE_DEBUGDATA, sources->debugdata);
-    note_damage(sources, go_functions_open(binary, &sources->go));
 }
 
 void name_sources_free(struct name_sources *sources)
@@ -103,6 +109,14 @@ static bool is_assembler_symbol(const struct elf_symbols *symbols, size_t index)
     return !*name || *name == '$' || text_starts_with(name, ".L");
 }
 
+/* Go's linker marks the start of its code with a function symbol that has no size. */
+static bool is_label(const struct elf_symbols *symbols, size_t index,
+                     const struct elf_symbol *symbol)
+{
+    return !is_function(symbol) ||
+           (!symbol->size && strcmp(elf_symbol_name(symbols, index).text, "runtime.text") == 0);
+}
+
 static bool marks_code(const struct elf_symbols *symbols, size_t index,
                        const struct elf_symbol *symbol)
 {
@@ -139,7 +153,7 @@ static bool index_symbols(const struct elf_symbols *symbols, enum function_sourc
         VECTOR_PUSH(index, (struct function_entry){.range = {start, end},
                                                    .symbol = i,
                                                    .table = source,
-                                                   .is_label = !is_function(&symbol),
+                                                   .is_label = is_label(symbols, i, &symbol),
                                                    .unsized = !symbol.size});
         has_locals |= symbol.binding == STB_LOCAL && symbol.visibility == STV_DEFAULT;
     }
@@ -151,6 +165,8 @@ void name_sources_index(struct name_sources *sources, function_index *index)
     for (size_t source = 0; source < COUNT_OF(sources->symbols); source++)
         if (sources->symbols[source].count)
             sources->has_locals |= index_symbols(&sources->symbols[source], source, index);
+    if (sources->symbols[SOURCE_SYMTAB].count)
+        return;
     for (size_t i = 0; i < min_u64(sources->go.count, FUNCTION_INDEX_MAX_SYMBOLS); i++) {
         struct range range = go_function_range(&sources->go, i);
         if (range.start < range.end)

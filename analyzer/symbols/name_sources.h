@@ -3,7 +3,7 @@
 
 #include "analyzer/symbols/function.h"
 #include "analyzer/symbols/function_index.h"
-#include "formats/elf/gopclntab.h"
+#include "formats/elf/go_module.h"
 #include "formats/elf/symbols.h"
 
 /* The `table` of an entry is its enum function_source. */

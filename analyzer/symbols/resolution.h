@@ -9,13 +9,14 @@
 
 /* Zeroed means inlined frames, no lines, one thread, and no other files. */
 struct resolver_options {
-    bool no_inline, lines, symbol_versions;
+    bool no_inline, lines, symbol_versions, signatures;
     unsigned threads;
     struct dwarf_file_finder finder;
 };
 
 /* The outermost frame is named from the symbol table, so that its name is the same with and without
- * inlined frames. Without a symbol it is named from DWARF, and without that its name is NULL.
+ * inlined frames. It is named from DWARF where the symbol is that of another function, folded with
+ * the one that DWARF describes, and where there is no symbol. Without either its name is NULL.
  * Inlined frames always have a name. */
 struct resolved_address {
     uint64_t function_start;           /* Of the outermost frame, if it has a name. */

@@ -1,10 +1,12 @@
 #include "analyzer/symbols/resolver.h"
 
 #include "analyzer/symbols/debug_frames.h"
+#include "analyzer/symbols/go_frames.h"
 #include "formats/elf/plt.h"
 
 static void name_from_symbols(const struct function_table *table, const uint64_t *addresses,
-                              size_t count, bool symbol_versions, struct resolution *resolution)
+                              size_t count, const struct resolver_options *options,
+                              struct resolution *resolution)
 {
     CLEANUP(writer_free) struct writer name = {0};
     struct function previous = {0};
@@ -21,7 +23,7 @@ static void name_from_symbols(const struct function_table *table, const uint64_t
         if (function.alias.name != previous.alias.name ||
             function.range.start != previous.range.start) {
             name.size = 0;
-            write_function_name(&name, &function, symbol_versions);
+            write_function_name(&name, &function, options->symbol_versions, options->signatures);
             frame = ARENA_NEW(&resolution->arena, struct object_frame);
             frame->name = arena_strndup(&resolution->arena, name.data, name.size);
             previous = function;
@@ -37,18 +39,24 @@ void resolve_addresses(const struct function_table *table, const uint64_t *addre
                        const struct resolver_options *options, struct resolution *resolution)
 {
     *resolution = (struct resolution){.addresses = NEW_ARRAY(struct resolved_address, count)};
-    name_from_symbols(table, addresses, count, options->symbol_versions, resolution);
+    name_from_symbols(table, addresses, count, options, resolution);
     const struct elf_image *dwarf = function_table_dwarf(table);
     bool names_only = options->no_inline && !options->lines;
-    if (!dwarf || (names_only && function_table_has_locals(table)))
+    if (names_only && (!dwarf || function_table_has_locals(table)))
         return;
+    CLEANUP(go_lookup_free)
+    struct go_lookup go = {
+        .table = function_table_go(table), .options = options, .has_dwarf = dwarf};
     AUTO_VECTOR VECTOR(struct wanted_address) wanted = {0};
     for (size_t i = 0; i < count; i++) {
         struct resolved_address *result = &resolution->addresses[i];
-        if (!(names_only && result->frames->name) && !plt_section_at(dwarf, addresses[i]))
+        if (result->frames->name &&
+            (names_only || add_go_frames(&go, addresses[i], &resolution->arena, result)))
+            continue;
+        if (dwarf && !plt_section_at(dwarf, addresses[i]))
             VECTOR_PUSH(&wanted,
                         (struct wanted_address){.address = addresses[i], .result = result});
     }
     if (wanted.count)
-        add_debug_frames(dwarf, wanted.items, wanted.count, options, resolution);
+        add_debug_frames(table, wanted.items, wanted.count, options, resolution);
 }

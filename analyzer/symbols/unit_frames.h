@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analyzer/symbols/resolution.h"
-#include "formats/dwarf/function_names.h"
+#include "analyzer/symbols/unit_names.h"
 #include "formats/dwarf/targets.h"
 
 /* What one thread reads units with. */
 struct unit_reader {
     const struct resolver_options *options;
+    const struct function_table *symbols;
+    struct c_definitions *c_definitions;
     struct dwarf_handle *handle;
     struct dwarf_namer namer;
     struct arena arena; /* For frames and their strings. */

@@ -21,7 +21,7 @@ static size_t opening_bracket(const char *text, size_t length, char open)
     return 0;
 }
 
-static size_t without_clone_suffixes(const char *name, size_t length)
+size_t length_without_clone_suffixes(const char *name, size_t length)
 {
     static const char clone[] = " [clone ";
     while (ends_with(name, length, "]")) {
@@ -55,7 +55,7 @@ static bool ends_with_word(const char *text, size_t length, const char *word)
 
 size_t length_without_parameters(const char *name, size_t length)
 {
-    size_t end = without_qualifiers(name, without_clone_suffixes(name, length));
+    size_t end = without_qualifiers(name, length_without_clone_suffixes(name, length));
     if (!ends_with(name, end, ")"))
         return length;
     size_t open = opening_bracket(name, end, '(');

@@ -8,3 +8,5 @@
  * "operator()". Every other parenthesis stays: "(anonymous namespace)::f", "std::function<void
  * (int)>::swap", "net/http.(*Server).Serve". The text need not be terminated. */
 size_t length_without_parameters(const char *name, size_t length);
+/* The same when only suffixes such as " [clone .cold]" go. */
+size_t length_without_clone_suffixes(const char *name, size_t length);

@@ -8,7 +8,7 @@
 struct text_options {
     const char *event;  /* NULL: the first. "all": every one. */
     bool count_samples; /* Each sample weighs 1, not its period. Folded weights stay as they are. */
-    bool no_inline, lines, symbol_versions;
+    bool no_inline, lines, symbol_versions, signatures;
     /* "Ljava/io/File" keeps its L, as it does under stackcollapse-perf.pl's --pid and --tid. */
     bool keep_java_prefix;
     /* Folded stacks may have two columns, before and after. The second is the input's weight. The

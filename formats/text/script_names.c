@@ -114,14 +114,17 @@ static bool write_if_half_demangled(struct writer *out, struct span symbol)
         span_take_prefix(&symbol, "::");
     }
     write_char(&mangled, 'E');
-    return write_if_mangled(out, mangled.data, mangled.size);
+    return write_if_mangled(out, mangled.data, mangled.size, false);
 }
 
-static void write_function(struct writer *out, struct span symbol)
+static void write_function(struct writer *out, struct span symbol, bool signature)
 {
     size_t length = span_length(symbol);
-    if (!write_if_mangled(out, symbol.start, length) && !write_if_half_demangled(out, symbol))
-        write_bytes(out, symbol.start, length_without_parameters(symbol.start, length));
+    if (!write_if_mangled(out, symbol.start, length, signature) &&
+        !write_if_half_demangled(out, symbol))
+        write_bytes(out, symbol.start,
+                    signature ? length_without_clone_suffixes(symbol.start, length)
+                              : length_without_parameters(symbol.start, length));
 }
 
 void write_script_name(struct writer *out, const struct script_frame *frame, enum frame_kind kind,
@@ -135,7 +138,7 @@ void write_script_name(struct writer *out, const struct script_frame *frame, enu
     else if (kind == FRAME_JIT && is_java_method(symbol))
         write_java_method(out, symbol, options->keep_java_prefix);
     else
-        write_function(out, (struct span){symbol.start, suffix.start});
+        write_function(out, (struct span){symbol.start, suffix.start}, options->signatures);
     if (options->symbol_versions || !span_starts_with(suffix, "@@"))
         write_bytes(out, suffix.start, span_length(suffix));
 }

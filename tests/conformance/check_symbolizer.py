@@ -77,6 +77,22 @@ def same_place(ours, theirs):
     return ours[1] == theirs[1] and f"/{theirs[0]}".endswith(f"/{ours[0]}")
 
 
+def without_split_calls(frames):
+    """Merge what GCC's partial inlining shows as a function's call to itself, at its own name."""
+    return [frame for frame, inner in zip(frames, frames[1:] + [None])
+            if not (inner and frame["Short"] == inner["Short"]
+                    and frame["Line"] == inner["StartLine"]
+                    and not frame["FunctionName"].startswith("_R"))]
+
+
+def identifier(name):
+    """A function's own name, without scopes and template arguments, which are spelled variously."""
+    name = re.sub(r"operator([<>-]+)", lambda match: f"operator{match[1].encode().hex()}", name)
+    while (shorter := re.sub(r" ?<[^<>]*>", "", name)) != name:
+        name = shorter
+    return name.rpartition("::")[2]
+
+
 class AgainstLlvm(symbols.TestCase):
     def random_addresses(self, file):
         """Any byte of .text, so padding too."""
@@ -116,17 +132,20 @@ class AgainstLlvm(symbols.TestCase):
         def same_inline(name, linkage_name, short_name):
             if linkage_name in readable:
                 return name == readable[linkage_name]
-            return name == short_name or name.endswith("::" + short_name)
+            return identifier(name) == identifier(short_name)
 
         differing, with_inlines = [], 0
         for lookup, theirs, plain in zip(ours, linked, short, strict=True):
             frames = lookup["frames"][::-1]
             with_inlines += len(frames) > 1
-            if not (len(frames) == len(theirs) and same_function(lookup, theirs[0])
+            function = theirs[0]
+            theirs = without_split_calls([{**frame, "Short": other["FunctionName"]}
+                                          for frame, other in zip(theirs, plain, strict=True)])
+            if not (len(frames) == len(theirs) and same_function(lookup, function)
                     and all(same_place(place(a["file"], a["line"]), place(b["FileName"], b["Line"]))
                             for a, b in zip(frames, theirs))
-                    and all(same_inline(a["name"], b["FunctionName"], c["FunctionName"])
-                            for a, b, c in list(zip(frames, theirs, plain))[1:])):
+                    and all(same_inline(a["name"], b["FunctionName"], b["Short"])
+                            for a, b in list(zip(frames, theirs))[1:])):
                 differing.append((lookup, theirs))
         harness.figure(f"{label}: {ADDRESSES - len(differing):,} of {ADDRESSES:,} addresses agree "
                        f"with llvm-symbolizer; {with_inlines:,} are in inlined code")

@@ -4,7 +4,7 @@
 
 #include "formats/dwarf/line_program.h"
 #include "formats/dwarf/package_index.h"
-#include "formats/elf/gopclntab.h"
+#include "formats/elf/go_frames.h"
 #include "formats/kernel/btf.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -28,9 +28,17 @@ static void read_go(struct bytes input)
 {
     struct go_functions table;
     error_destroy(go_functions_parse(input, false, &table));
-    for (size_t i = 0; i < table.count; i++)
-        if (go_function_range(&table, i).end)
-            check_name(&input, go_function_name(&table, i));
+    table.funcdata = input;
+    go_inline_trees_are_sound(&table);
+    CLEANUP(go_function_frames_free) struct go_function_frames function = {0};
+    for (size_t i = 0; i < table.count; i++) {
+        check_name(&input, go_function_name(&table, i));
+        struct object_frame frames[GO_MAX_FRAMES];
+        go_function_frames_read(&table, i, &function);
+        size_t count = go_frames_at(&function, function.range.start + i, frames);
+        for (size_t frame = 0; frame + 1 < count; frame++)
+            check_name(&input, frames[frame].name);
+    }
 }
 
 void fuzz_one(struct bytes input)

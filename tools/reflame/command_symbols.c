@@ -12,7 +12,7 @@
 #include "tools/reflame/symbols_output.h"
 
 struct symbols_options {
-    bool audit, lines, no_inline, symbol_versions;
+    bool audit, lines, no_inline, symbol_versions, signatures;
 };
 
 static const struct option_spec specs[] = {
@@ -23,6 +23,8 @@ static const struct option_spec specs[] = {
      .help = "Show where in the source each function starts. Addresses always have their lines."},
     {"no-inline", OPTION_FLAG(struct symbols_options, no_inline),
      .help = "Leave out the frames of inlined functions."},
+    {"signatures", OPTION_FLAG(struct symbols_options, signatures),
+     .help = "Show the parameters of C++ and D functions."},
     {"symbol-versions", OPTION_FLAG(struct symbols_options, symbol_versions),
      .help = "Show every version suffix, as in `memcpy@@GLIBC_2.14`."},
     {0},
@@ -69,6 +71,7 @@ static void batch_resolve(const struct subject *subject, struct batch *batch, bo
     struct resolver_options options = {.no_inline = no_inline,
                                        .lines = true,
                                        .symbol_versions = subject->options->symbol_versions,
+                                       .signatures = subject->options->signatures,
                                        .threads = threads ? threads : parallel_cores(),
                                        .finder = object_dwarf_finder(subject->object)};
     resolve_addresses(subject->table, addresses->items, addresses->count, &options,
@@ -265,6 +268,7 @@ static struct error *run_symbols(struct run *run)
     struct json json = {.writer = subject.out.text, .indent = true};
     subject.out.json = run->general->json ? &json : NULL;
     subject.out.address_digits = 2 * image->word_size;
+    subject.out.signatures = subject.options->signatures;
     subject.out.all_versions = subject.options->symbol_versions;
     if (subject.out.json)
         begin_json(&subject);

@@ -69,6 +69,8 @@ static const struct option_spec reading_specs[] = {
     {"no-stitch", OPTION_FLAG(struct analyzer_options, no_stitch),
      .help = "Do not complete cut stacks from the thread's other samples."},
     {"lines", OPTION_FLAG(struct analyzer_options, lines), .help = "Add `:file:line` to names."},
+    {"signatures", OPTION_FLAG(struct analyzer_options, signatures),
+     .help = "Keep overloads apart, by showing the parameters of C++, D and Java functions."},
     {"symbol-versions", OPTION_FLAG(struct analyzer_options, symbol_versions),
      .help = "Show every version suffix, as in `memcpy@@GLIBC_2.14`."},
     {0},

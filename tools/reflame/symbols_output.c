@@ -31,7 +31,7 @@ static void end_with_place(struct writer *text, const struct object_frame *frame
 static char *name_of(const struct symbols_output *out, const struct function *function)
 {
     CLEANUP(writer_free) struct writer name = {0};
-    write_function_name(&name, function, out->all_versions);
+    write_function_name(&name, function, out->all_versions, out->signatures);
     return mem_strdup(writer_text(&name));
 }
 

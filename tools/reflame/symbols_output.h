@@ -9,7 +9,7 @@ struct symbols_output {
     struct writer *text;
     struct json *json; /* NULL for text. */
     unsigned address_digits;
-    bool all_versions;
+    bool all_versions, signatures;
 };
 
 /* `place` may be NULL. In JSON, an element of an array. */

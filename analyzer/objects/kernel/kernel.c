@@ -122,7 +122,7 @@ static void name_from_list(void *context, uint64_t address, struct writer *name,
     const struct kernel_object *self = context;
     struct kallsyms_function function;
     if (find_listed(self, address, &function)) {
-        write_demangled(name, function.name, strlen(function.name));
+        write_demangled(name, function.name, strlen(function.name), false);
         named->offset = address - function.range.start;
     } else {
         write_format(name, "[%s]", self->base.object.name);

@@ -1,4 +1,5 @@
 """The names of C++, Rust, Fortran and Go functions, inlined and not."""
+import collections
 import os
 import re
 
@@ -38,6 +39,37 @@ int main(int count, char **)
     ns::Vec<int>()(count);
     function<void(int)>::run();
     n();
+}
+"""
+
+INTERNAL = symbols.MARK + """
+#define INLINE __attribute__((always_inline))
+struct Key;
+typedef unsigned long Size;
+namespace {
+template <class T> struct Table {
+    INLINE void both(const char *) { MARK(both); }
+    INLINE void find(const Key &, const Size) const { MARK(by_key); }
+    INLINE void find(Table *) { MARK(by_table); }
+};
+}
+int main(int count, char **words)
+{
+    auto first = [](long) INLINE { MARK(first); };
+    {
+        auto second = [](auto) INLINE { MARK(second); };
+        second(count);
+    }
+    auto third = [](long) INLINE { MARK(third); };
+    first(count);
+    third(count);
+    Table<Size> table;
+    table.find(*(Key *)words, 1);
+    table.find(&table);
+    Table<const char *> other;
+    other.both(*words);
+    auto volatile member = &Table<const char *>::both;
+    (other.*member)(*words);
 }
 """
 
@@ -110,8 +142,41 @@ class Languages(symbols.TestCase):
                       "-gdwarf-4 -fdebug-types-section", "-gsplit-dwarf -fdebug-types-section"]:
             with self.subTest(flags):
                 names = self.check_cpp(*flags.split(), compiler="g++")
-                self.assertEqual(names["lambda"], ["host", "host::{lambda}::operator()"])
+                self.assertEqual(names["lambda"], ["host", "host::{lambda#1}::operator()"])
                 self.assertEqual(names["internal"][0], "host(int)::{lambda()#2}::operator()")
+
+    def leaves(self, program, *flags):
+        """From each mark to the innermost names at all its copies."""
+        leaves = collections.defaultdict(set)
+        for name, address in self.symbol_table(program).items():
+            if name.startswith("mark_"):
+                mark = name.removeprefix("mark_").rpartition("_")[0]
+                leaves[mark].add(self.names_at(program, address, *flags)[-1])
+        return leaves
+
+    def test_what_gcc_does_not_mangle(self):
+        leaves = self.leaves(self.compile(INTERNAL, compiler="g++", suffix=".cpp"))
+        table = "(anonymous namespace)::Table"
+        self.assertEqual(leaves, {
+            "first": {"main::{lambda#1}::operator()"},
+            "second": {"main::{lambda#2}::operator()<int>"},
+            "third": {"main::{lambda#3}::operator()"},
+            "by_key": {f"{table}<unsigned long>::find"},
+            "by_table": {f"{table}<unsigned long>::find"},
+            "both": {f"{table}<char const*>::both"}})
+
+    def test_signatures_are_the_same_from_dwarf_and_from_mangled_names(self):
+        table = "(anonymous namespace)::Table<unsigned long>"
+        for compiler in ("g++", "clang++"):
+            with self.subTest(compiler):
+                program = self.compile(INTERNAL, compiler=compiler, suffix=".cpp")
+                leaves = self.leaves(program, "--signatures")
+                self.assertEqual(leaves["by_key"],
+                                 {f"{table}::find(Key const&, unsigned long) const"})
+                self.assertEqual(leaves["by_table"], {f"{table}::find({table}*)"})
+                self.assertEqual(leaves["both"],
+                                 {"(anonymous namespace)::Table<char const*>::both(char const*)"})
+                self.assertIn("main", self.functions(program, "--signatures"))
 
     def test_cpp_from_clang(self):
         names = self.check_cpp(compiler="clang++")
@@ -147,6 +212,9 @@ class Languages(symbols.TestCase):
         address = self.symbol_table(program)["main.(*T).M"]
         stripped = self.functions(self.build_go("-ldflags=-s -w"))["main.(*T).M"]
         self.assertEqual((stripped["source"], stripped["address"]), ("gopclntab", hex(address)))
+        for flags in ("-ldflags=-s -w", "-ldflags=-w"):
+            self.assertIn(("main.(*T).M", "main.twice"),
+                          self.chains_in(self.build_go(flags), "main.(*T).M"))
 
     def test_go_position_independent_and_stripped(self):
         program = self.build_go("-buildmode=pie")

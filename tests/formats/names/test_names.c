@@ -6,7 +6,7 @@
 static void assert_shown_as(const char *name, const char *expected)
 {
     CLEANUP(writer_free) struct writer out = {0};
-    write_demangled(&out, name, strlen(name));
+    write_demangled(&out, name, strlen(name), false);
     assert_string_equal(writer_text(&out), expected);
 }
 
@@ -19,6 +19,40 @@ TEST(cpp_loses_only_its_own_parameters)
     assert_shown_as("_Z1fi.isra.0.cold", "f");
     assert_shown_as("_ZNSt17_Function_handlerIFviEZ4mainEUliE_E9_M_invokeERKSt9_Any_dataOi",
                     "std::_Function_handler<void (int), main::{lambda(int)#1}>::_M_invoke");
+}
+
+static void assert_signature(const char *name, const char *expected)
+{
+    CLEANUP(writer_free) struct writer out = {0};
+    write_demangled(&out, name, strlen(name), true);
+    assert_string_equal(writer_text(&out), expected);
+}
+
+TEST(a_signature_has_parameters_but_no_return_type_or_suffix)
+{
+    assert_signature("_ZNK1A3getEPKc", "A::get(char const*) const");
+    assert_signature("_Z3maxIiET_S0_S0_", "max<int>(int, int)");
+    assert_signature("_Z1fi.isra.0.cold", "f(int)");
+    assert_signature("_ZN4core3fmt5write17h0123456789abcdefE", "core::fmt::write");
+    assert_signature("_D3std5stdio4File5flushMFZv", "std.stdio.File.flush()");
+    assert_signature("f.cold", "f.cold");
+}
+
+TEST(java_methods_are_demangled)
+{
+    assert_shown_as("LProg;leaf(I)I", "Prog.leaf");
+    assert_shown_as("Ljava/util/Map$Entry;<init>()V", "java.util.Map$Entry.<init>");
+    assert_signature("Lp/A;f([[BLjava/lang/String;JZ)[Lp/A;",
+                     "p.A.f(byte[][], java.lang.String, long, boolean)");
+    const char *others[] = {"Lookup",
+                            "LProg;::leaf",
+                            "LProg;leaf(I",
+                            "LProg;leaf(I)",
+                            "LProg;leaf(Lp)V",
+                            "LProg;leaf(I)I and more",
+                            "LazyCompile:*f a;b(1)"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        assert_shown_as(others[i], others[i]);
 }
 
 TEST(rust_loses_its_hash)
@@ -113,6 +147,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(cpp_loses_only_its_own_parameters),
+        cmocka_unit_test(a_signature_has_parameters_but_no_return_type_or_suffix),
+        cmocka_unit_test(java_methods_are_demangled),
         cmocka_unit_test(rust_loses_its_hash),
         cmocka_unit_test(d_is_demangled),
         cmocka_unit_test(other_names_stay),
