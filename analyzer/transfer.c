@@ -26,6 +26,18 @@ struct transfer {
     bool may_merge;
 };
 
+static struct range segment_around(const struct elf_image *image, uint64_t address)
+{
+    for (size_t i = 0; i < image->segment_count; i++) {
+        const struct elf_segment *segment = &image->segments[i];
+        struct range range = {.start = segment->address,
+                              .end = add_saturating(segment->address, segment->memory_size)};
+        if (segment->type == PT_LOAD && range_contains(range, address))
+            return range;
+    }
+    return (struct range){0};
+}
+
 static uint32_t object_id(struct transfer *transfer, const struct site *site)
 {
     struct object *object = site->info->object;
@@ -39,8 +51,10 @@ static uint32_t object_id(struct transfer *transfer, const struct site *site)
         uint64_t offset;
         if (image && !added.build_id.size)
             added.build_id = image->build_id;
-        if (image && elf_image_offset_of_address(image, site->address, &offset))
+        if (image && elf_image_offset_of_address(image, site->address, &offset)) {
             added.load_bias = site->address - offset;
+            added.code = segment_around(image, site->address);
+        }
         id->number = profile_add_object(transfer->profile, &added) + 1ULL;
     }
     return id->number - 1;

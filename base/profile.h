@@ -48,6 +48,8 @@ struct profile_object {
     string_id path; /* As recorded. */
     struct build_id build_id;
     uint64_t load_bias; /* A location's address minus this is its offset in the file. */
+    struct range
+        code; /* The ELF addresses of the sampled segment. Empty if the file was not read. */
 };
 
 /* One frame. A function inlined at an address is a location of its own, inside its host's. */

@@ -12,16 +12,24 @@
 #include "render/tally.h"
 
 /* A call, or with no callee a line of the function's own. */
-struct site {
+struct cost_site {
     uint32_t function, line, callee;
     uint32_t id;
 };
 
+struct site_cost {
+    uint32_t site, column;
+    struct cost cost; /* A line's self cost, or a call's total. */
+};
+
 struct site_set {
-    VECTOR(struct site) sites; /* In the order of their ids, and later sorted. */
+    VECTOR(struct cost_site) sites; /* In the order of their ids, and later sorted. */
     struct id_index index;
-    uint32_t *keys;                 /* By stack. */
-    VECTOR(struct tally *) tallies; /* For each event, by id. */
+    uint32_t *keys; /* By stack. */
+    /* By site and then by column. Most sites have few of the events, so zeros are left out. */
+    VECTOR(struct site_cost) costs;
+    size_t *first_costs; /* By site id, and one more for the end. */
+    uint32_t columns;
 };
 
 struct exporter {
@@ -39,9 +47,8 @@ static void site_set_free(struct site_set *set)
     VECTOR_FREE(&set->sites);
     id_index_free(&set->index);
     free(set->keys);
-    VECTOR_EACH (tallies, &set->tallies)
-        free(*tallies);
-    VECTOR_FREE(&set->tallies);
+    VECTOR_FREE(&set->costs);
+    free(set->first_costs);
 }
 
 static void exporter_free(struct exporter *exporter)
@@ -56,14 +63,14 @@ static void exporter_free(struct exporter *exporter)
 
 static int compare_sites(const void *first, const void *second)
 {
-    const struct site *a = first, *b = second;
+    const struct cost_site *a = first, *b = second;
     return 4 * COMPARE(a->function, b->function) + 2 * COMPARE(a->line, b->line) +
            COMPARE(a->callee, b->callee);
 }
 
 struct site_key {
-    const struct site *sites;
-    struct site site;
+    const struct cost_site *sites;
+    struct cost_site site;
 };
 
 static bool site_matches(const void *key, uint32_t id)
@@ -74,7 +81,7 @@ static bool site_matches(const void *key, uint32_t id)
 
 static uint32_t add_site(struct site_set *set, uint32_t function, uint32_t line, uint32_t callee)
 {
-    struct site site = {
+    struct cost_site site = {
         .function = function, .line = line, .callee = callee, .id = set->sites.count};
     uint64_t hash = hash_combine((uint64_t)function << 32 | line, callee);
     uint32_t id =
@@ -85,12 +92,34 @@ static uint32_t add_site(struct site_set *set, uint32_t function, uint32_t line,
     return id;
 }
 
+static int compare_site_costs(const void *first, const void *second)
+{
+    const struct site_cost *a = first, *b = second;
+    return COMPARE(a->site, b->site) ?: COMPARE(a->column, b->column);
+}
+
 static void tally_sites(const struct view *view, struct site_set *set, const bool *outermost)
 {
-    for (uint32_t event = 0; event < view->profile->events.count; event++)
-        if (view_has_event(view, event))
-            VECTOR_PUSH(&set->tallies,
-                        tally_by_key(view->profile, event, set->keys, set->sites.count, outermost));
+    set->first_costs = NEW_ARRAY(size_t, set->sites.count + 1);
+    for (uint32_t event = 0; event < view->profile->events.count; event++) {
+        if (!view_has_event(view, event))
+            continue;
+        AUTO_FREE struct tally *tallies =
+            tally_by_key(view->profile, event, set->keys, set->sites.count, outermost);
+        VECTOR_EACH (site, &set->sites) {
+            struct cost cost =
+                site->callee == NO_ID ? tallies[site->id].self : tallies[site->id].total;
+            if (!cost.weight && !cost.samples)
+                continue;
+            VECTOR_PUSH(&set->costs,
+                        (struct site_cost){.site = site->id, .column = set->columns, .cost = cost});
+            set->first_costs[site->id + 1]++;
+        }
+        set->columns++;
+    }
+    for (size_t id = 0; id < set->sites.count; id++)
+        set->first_costs[id + 1] += set->first_costs[id];
+    VECTOR_SORT(&set->costs, compare_site_costs);
     VECTOR_SORT(&set->sites, compare_sites);
 }
 
@@ -163,19 +192,21 @@ static const char *file_of(const struct exporter *exporter, uint32_t id)
     return function->kind == FRAME_LABEL ? "[root]" : "???";
 }
 
-static void write_costs(struct writer *writer, const struct site_set *set, const struct site *site)
+static void write_costs(struct writer *writer, const struct site_set *set,
+                        const struct cost_site *site)
 {
     write_decimal(writer, site->line);
-    VECTOR_EACH (tallies, &set->tallies) {
-        const struct tally *tally = &(*tallies)[site->id];
+    size_t next = set->first_costs[site->id], end = set->first_costs[site->id + 1];
+    for (uint32_t column = 0; column < set->columns; column++) {
+        bool has_cost = next < end && set->costs.items[next].column == column;
         write_char(writer, ' ');
-        write_decimal(writer, site->callee == NO_ID ? tally->self.weight : tally->total.weight);
+        write_decimal(writer, has_cost ? set->costs.items[next++].cost.weight : 0);
     }
     write_char(writer, '\n');
 }
 
 /* Samples do not tell how often a call was made. Their number stands in, as 0 would mean none. */
-static void write_call(struct exporter *exporter, const struct site *call)
+static void write_call(struct exporter *exporter, const struct cost_site *call)
 {
     struct writer *writer = exporter->writer;
     const char *object = object_of(exporter, call->callee), *file = file_of(exporter, call->callee);
@@ -185,15 +216,17 @@ static void write_call(struct exporter *exporter, const struct site *call)
         write_path(writer, "cfi", &exporter->files, file);
     write_function(exporter, "cfn", call->callee);
     uint64_t samples = 0;
-    VECTOR_EACH (tallies, &exporter->calls.tallies)
-        samples = add_saturating(samples, (*tallies)[call->id].total.samples);
+    const struct site_set *calls = &exporter->calls;
+    for (size_t i = calls->first_costs[call->id]; i < calls->first_costs[call->id + 1]; i++)
+        samples = add_saturating(samples, calls->costs.items[i].cost.samples);
     write_text(writer, "calls=");
     write_decimal(writer, max_u64(samples, 1));
     write_text(writer, " 0\n");
     write_costs(writer, &exporter->calls, call);
 }
 
-static const struct site *take_site(const struct site_set *set, size_t *next, uint32_t function)
+static const struct cost_site *take_site(const struct site_set *set, size_t *next,
+                                         uint32_t function)
 {
     bool is_own = *next < set->sites.count && set->sites.items[*next].function == function;
     return is_own ? &set->sites.items[(*next)++] : NULL;
@@ -207,9 +240,9 @@ static void write_functions(struct exporter *exporter)
         write_path(exporter->writer, "ob", &exporter->objects, object_of(exporter, id));
         write_path(exporter->writer, "fl", &exporter->files, file_of(exporter, id));
         write_function(exporter, "fn", id);
-        for (const struct site *line; (line = take_site(&exporter->lines, &next_line, id));)
+        for (const struct cost_site *line; (line = take_site(&exporter->lines, &next_line, id));)
             write_costs(exporter->writer, &exporter->lines, line);
-        for (const struct site *call; (call = take_site(&exporter->calls, &next_call, id));)
+        for (const struct cost_site *call; (call = take_site(&exporter->calls, &next_call, id));)
             write_call(exporter, call);
     }
 }

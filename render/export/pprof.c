@@ -266,17 +266,25 @@ static struct extent *find_extents(const struct exporter *exporter)
     return extents;
 }
 
-/* Each object is mapped at its own ELF addresses, so that all processes share it. */
+/* Each object is mapped at its own ELF addresses, so that all processes share it. A mapping covers
+ * the whole code segment, as the loader's does: `go tool pprof` takes its start for the segment's
+ * first page, and pprof merges the mappings of two profiles only if their sizes agree. Where the
+ * segment is not known, the sampled pages stand in. */
 static void write_mapping(struct exporter *exporter, uint32_t id, const struct extent *extent)
 {
     const struct profile_object *object = &exporter->profile->objects.items[id];
     struct writer *message = &exporter->message;
-    uint64_t into_page = (extent->lowest - object->load_bias) & PAGE_MASK;
-    uint64_t start = extent->lowest - min_u64(into_page, extent->lowest);
+    uint64_t lowest = extent->lowest, highest = extent->highest;
+    if (object->code.end) {
+        lowest = min_u64(lowest, object->code.start);
+        highest = max_u64(highest, object->code.end - 1);
+    }
+    uint64_t into_page = (lowest - object->load_bias) & PAGE_MASK;
+    uint64_t start = lowest - min_u64(into_page, lowest);
     char build_id[BUILD_ID_TEXT];
     proto_number(message, MAPPING_ID, id + 1);
     proto_number(message, MAPPING_START, start);
-    proto_number(message, MAPPING_LIMIT, add_saturating(extent->highest | PAGE_MASK, 1));
+    proto_number(message, MAPPING_LIMIT, add_saturating(highest | PAGE_MASK, 1));
     proto_number(message, MAPPING_OFFSET, start - object->load_bias);
     put_string(exporter, message, MAPPING_PATH, profile_text(exporter->profile, object->path));
     put_string(exporter, message, MAPPING_BUILD_ID, build_id_format(&object->build_id, build_id));

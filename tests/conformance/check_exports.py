@@ -2,12 +2,18 @@
 import base64
 import collections
 import json
+import os
 import re
 import unittest
 
-from tests.support import browser, harness, views
+from tests.support import browser, conda, harness, views
 
 SPEEDSCOPE = harness.BUILD / "npm/node_modules/speedscope/dist/release/index.html"
+GO_PROGRAM = """package main
+//go:noinline
+func hot(n int) (sum int) { for i := 0; i < n; i++ { sum += i * i }; return }
+func main() { println(hot(300000000)) }
+"""
 
 
 class ExportCase(views.TestCase):
@@ -54,6 +60,19 @@ class Pprof(ExportCase):
         self.assertRegex(raw, rf"\nMappings\n1: \S+ /app/cases {build_id} \[FN\]\[FL\]\[LN\]\[IN\]")
         self.assertRegex(raw, r"M=1 inlined_inner \S*cases.c:[1-9].*\n +inlined_outer \S*cases.c:"
                               r"[1-9].*\n +n_inline \S*cases.c:[1-9]")
+
+    @unittest.skipUnless(os.environ.get("REFLAME_THOROUGH"), "REFLAME_THOROUGH is not set")
+    def test_new_go_disassembles_the_sampled_instructions(self):
+        go = conda.need("go-new", "bin/go")
+        self.write("main.go", GO_PROGRAM)
+        for mode in "exe", "pie":
+            self.execute(go, "build", f"-buildmode={mode}", "-o", mode, "main.go", timeout=600)
+            self.record([f"./{mode}"], call_graph="fp", frequency=500)
+            self.export("pprof", "--focus", "main.hot")
+            listing = self.execute(go, "tool", "pprof", "-disasm", "main.hot", "pprof",
+                                   timeout=600).stdout
+            self.assertIn("ROUTINE ======================== main.hot", listing)
+            self.assertRegex(listing, r"\dms +[\d.]+ms +[0-9a-f]+: [A-Z]+")
 
     def test_events_and_thread_ids(self):
         self.export("pprof", self.write("two.txt", views.TWO_EVENTS), "--event", "all")
