@@ -45,9 +45,12 @@ bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwi
         return true;
     if (in_call && code_call_before(code, address).kind == CALL_NONE)
         return false;
-    /* A call can be a region's last instruction, so the region is that of the byte before. */
-    const struct synthesized_table *table = table_cache_get(&code->tables, address - in_call);
-    return table && synthesized_rule_at(table, address, in_call, rule);
+    return table_cache_rule_at(&code->tables, address, in_call, rule);
+}
+
+bool code_exceeds_limits(struct code *code, uint64_t address)
+{
+    return table_cache_exceeds_limits(&code->tables, address);
 }
 
 bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule)

@@ -28,6 +28,10 @@ void code_destroy(struct code *code);
  * instruction at the address is about to run. Fails where the code does not settle the matter. */
 bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule);
 
+/* Whether the analysis gave up on the code around an address, because it found no function bounds
+ * within reach or used up its steps. Limits count bytes and steps, never time. */
+bool code_exceeds_limits(struct code *code, uint64_t address);
+
 /* Sets the rule for a signal trampoline, if the address is an instruction of one. */
 bool code_signal_rule(struct code *code, uint64_t address, struct unwind_rule *rule);
 

@@ -5,7 +5,11 @@
 
 enum {
     /* Each holds a state of over a kilobyte. Real cold parts have some hundreds at most. */
-    MAX_INCOMING_JUMPS = 1 << 15
+    MAX_INCOMING_JUMPS = 1 << 15,
+    /* The bytes of parents that are analyzed for one range: a few long functions, and more in
+     * proportion to the range, since the cold parts of many functions may lie together in it. */
+    SPARE_PARENT_BYTES = 256 << 10,
+    PARENT_BYTES_PER_BYTE = 64,
 };
 
 struct jump_search {
@@ -91,7 +95,16 @@ void cold_parts_find_jumps(struct regions *regions, struct memo *far_targets, st
     find_parent_candidates(regions, range, alone, &candidates);
     struct jump_search search = {.xrefs = &regions->xrefs, .range = range, .incoming = incoming};
     struct region parent = {0};
-    VECTOR_EACH (candidate, &candidates)
-        if (!range_contains(parent.range, *candidate) && regions_find(regions, *candidate, &parent))
-            analyze_parent(regions, far_targets, parent, &search);
+    /* A parent is charged even if the memo spares its analysis, so that the result does not depend
+     * on what was asked before. */
+    uint64_t allowance = SPARE_PARENT_BYTES + (range.end - range.start) * PARENT_BYTES_PER_BYTE;
+    VECTOR_EACH (candidate, &candidates) {
+        if (range_contains(parent.range, *candidate) || !regions_find(regions, *candidate, &parent))
+            continue;
+        uint64_t size = parent.range.end - parent.range.start;
+        if (size > allowance)
+            return;
+        allowance -= size;
+        analyze_parent(regions, far_targets, parent, &search);
+    }
 }

@@ -1,5 +1,6 @@
 #include "analyzer/code/dataflow.h"
 
+#include "analyzer/code/entry_scan.h"
 #include "analyzer/code/frame.h"
 #include "analyzer/code/xrefs.h"
 
@@ -137,6 +138,7 @@ static void leave_region(struct dataflow *dataflow, struct flow_edge edge,
                      (dataflow->xrefs && xrefs_is_called(dataflow->xrefs, edge.target));
     bool is_start = is_called || (machine_code_function_at(text, edge.target, &function) &&
                                   function.start == edge.target);
+    is_start = is_start || (dataflow->region.is_from_scan && entry_scan_at(text, edge.target));
     dataflow->found.jumps_away |= !is_start;
     if (frame_is_empty(text, state))
         dataflow->found.tail_calls |= is_start;

@@ -12,4 +12,5 @@ struct region {
      * parts (foo.cold) have symbols too. */
     bool is_called;
     bool is_from_xrefs; /* It was cut out of a gap at the call targets that the xrefs list. */
+    bool is_from_scan;  /* It was cut out of a gap at likely entries (entry_scan.h). */
 };

@@ -13,17 +13,23 @@ enum {
     MAX_ATTEMPTS = 16,
     /* See is_entry_point(). The label is at most five instructions in. */
     MAX_ENTRY_LABEL_OFFSET = 20,
-    /* A region's budget. Compiled code takes a few steps for each instruction, so only code that
-     * defeats the analysis uses it up. */
-    STEPS_PER_BYTE = 64,
-    SPARE_STEPS = 10000,
+    /* A region's budget. glibc takes about half a step for each byte on every machine, and up to
+     * 40,000 more for the cold parts that lie together, so only code that defeats the analysis uses
+     * it up. A step takes about 90 ns. */
+    STEPS_PER_BYTE = 4,
+    SPARE_STEPS = 40000,
+    /* Of that budget, what may go on entries that are then rejected: SPARE_STEPS, and this many for
+     * each step that found a function. Code that keeps no frames on the machine's stack, such as
+     * Haskell's, would otherwise be tried at every block. */
+    WASTE_PER_USEFUL_STEP = 16,
 };
 
 struct region_analysis {
     struct dataflow dataflow;
     uint16_t outermost_root; /* That of the program's entry point, or 0. */
-    bool has_gaps;
-    VECTOR(bool) is_proven; /* For each root, whether it is called or seen to return. */
+    bool has_gaps, gave_up;
+    int64_t useful_steps, wasted_steps; /* On functions that return, and on rejected entries. */
+    VECTOR(bool) is_proven;             /* For each root, whether it is called or seen to return. */
 };
 
 /* Marks the targets of direct jumps beforehand, so that few blocks have to be split later. */
@@ -107,6 +113,8 @@ static bool is_plausible_entry(const struct region_analysis *analysis, uint64_t 
     if (dataflow->xrefs && region.is_function)
         return found->returns ||
                (!found->calls_without_frame && (found->saves || !found->jumps_away));
+    if (is_first && region.is_from_scan && found->saves && !found->calls_without_frame)
+        return true;
     /* A prologue alone will do, unless an unresolved jump may lead here from within a function. */
     bool has_prologue = dataflow->xrefs && found->saves && !dataflow->has_unresolved_jumps;
     return !found->calls_without_frame && (found->returns || found->tail_calls || has_prologue);
@@ -134,6 +142,7 @@ static void try_entry(struct region_analysis *analysis, uint64_t start)
     const struct machine_code *text = dataflow->map.text;
     struct incoming_jump entry = {.target = start};
     state_at_entry(text, start, &entry.state);
+    int64_t budget = dataflow->map.budget;
     size_t first_block = analyze_root(dataflow, &entry, 1);
     if (is_entry_point(text, start) && !dataflow->found.returns && dataflow->calls.count) {
         analysis->outermost_root = dataflow->root;
@@ -141,17 +150,22 @@ static void try_entry(struct region_analysis *analysis, uint64_t start)
         bool lacks_frame = dataflow->found.calls_without_frame;
         drop_root(dataflow, first_block);
         analysis->has_gaps |= !lacks_frame || !try_lazy_resolver(dataflow, &entry);
+        analysis->wasted_steps += budget - dataflow->map.budget;
         return;
     }
+    if (dataflow->found.returns)
+        analysis->useful_steps += budget - dataflow->map.budget;
     VECTOR_EXTEND_TO(&analysis->is_proven, dataflow->root);
     analysis->is_proven.items[dataflow->root] =
         dataflow->found.returns ||
         (dataflow->region.is_called && start == dataflow->region.range.start);
 }
 
-static bool has_room(const struct dataflow *dataflow)
+static bool has_room(const struct region_analysis *analysis)
 {
-    return dataflow->root < UINT16_MAX && dataflow->map.budget > 0;
+    const struct dataflow *dataflow = &analysis->dataflow;
+    return dataflow->root < UINT16_MAX && dataflow->map.budget > 0 &&
+           analysis->wasted_steps < SPARE_STEPS + analysis->useful_steps * WASTE_PER_USEFUL_STEP;
 }
 
 /* The cold parts of many functions lie back to back, and most end in a call that does not return.
@@ -174,7 +188,7 @@ static void try_incoming_jumps(struct region_analysis *analysis, const incoming_
     struct dataflow *dataflow = &analysis->dataflow;
     if (incoming->count && !dataflow->region.is_function)
         separate_cold_parts(dataflow);
-    for (size_t first = 0, end = 0; first < incoming->count && has_room(dataflow); first = end) {
+    for (size_t first = 0, end = 0; first < incoming->count && has_room(analysis); first = end) {
         while (end < incoming->count &&
                incoming->items[end].origin == incoming->items[first].origin)
             end++;
@@ -192,7 +206,8 @@ struct region_analysis *region_analysis_run(const struct machine_code *text, str
     struct dataflow *dataflow = &analysis->dataflow;
     struct range range = region.range;
     uint64_t size = min_u64(range.end - range.start, machine_code_at(text, range.start).size);
-    if (size > MAX_REGION_SIZE || range.start % text->set->alignment)
+    analysis->gave_up = size > MAX_REGION_SIZE;
+    if (analysis->gave_up || range.start % text->set->alignment)
         size = 0;
     range.end = range.start + size;
     dataflow->region = region;
@@ -219,10 +234,11 @@ struct region_analysis *region_analysis_run(const struct machine_code *text, str
         try_entry(analysis, range.start);
     uint64_t at = region.is_function || region.is_called ? unreached_skip(dataflow, range.start)
                                                          : range.start;
-    while (has_room(dataflow) && (at = unreached_find(dataflow, at)) < range.end) {
+    while (has_room(analysis) && (at = unreached_find(dataflow, at)) < range.end) {
         try_entry(analysis, at);
         at = unreached_skip(dataflow, at);
     }
+    analysis->gave_up = !has_room(analysis);
     return analysis;
 }
 
@@ -236,6 +252,11 @@ void region_analysis_destroy(struct region_analysis *analysis)
 bool region_analysis_has_gaps(const struct region_analysis *analysis)
 {
     return analysis->has_gaps;
+}
+
+bool region_analysis_gave_up(const struct region_analysis *analysis)
+{
+    return analysis->gave_up;
 }
 
 bool region_analysis_is_sure_of(const struct region_analysis *analysis, uint64_t address)

@@ -29,6 +29,9 @@ DEFINE_CLEANUP(struct region_analysis *, region_analysis_destroy)
 /* Whether a candidate entry was rejected, so that a second run with xrefs might explain more. */
 bool region_analysis_has_gaps(const struct region_analysis *analysis);
 
+/* Whether it ran out of steps, or did not start because the region is too large. */
+bool region_analysis_gave_up(const struct region_analysis *analysis);
+
 /* Whether the address belongs to a function that is known to be called, or is seen to return. */
 bool region_analysis_is_sure_of(const struct region_analysis *analysis, uint64_t address);
 

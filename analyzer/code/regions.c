@@ -1,5 +1,7 @@
 #include "analyzer/code/regions.h"
 
+#include "analyzer/code/entry_scan.h"
+
 enum {
     /* In bytes. Start-up code (crt1.o and its neighbours) fits. Probing a larger gap would cost
      * more than reading the tables. */
@@ -7,28 +9,42 @@ enum {
     /* Functions with CFI are seldom shorter than this many bytes, so probes do not pass over them.
      */
     GAP_PROBE_STEP = 8,
-    /* A sweep of this many bytes takes about a tenth of a second. More code than that is swept only
-     * for the sake of a range that is at least one part in SWEEP_SHARE of it. */
+    /* The bytes of code that may be swept for cross-references, at about 200 MB a second. Where
+     * likely entries can stand in for call targets, a sweep must be quick to be worth it. */
+    MAX_QUICK_SWEEP = 4 << 20,
     MAX_CHEAP_SWEEP = 16 << 20,
+    /* More code than that is swept only for the sake of a range that is at least one part in
+     * SWEEP_SHARE of it, and never more than MAX_SWEEP. */
     SWEEP_SHARE = 256,
+    MAX_SWEEP = 64 << 20,
+    /* In bytes. Compiled C and C++ has a call target every few kilobytes. A longer stretch without
+     * one is scanned for likely entries, or where that cannot be done, analyzed up to a limit. */
+    MAX_UNSCANNED_GAP = 64 << 10,
+    MAX_GAP_REGION = 1 << 20,
 };
-
-void regions_free(struct regions *regions)
-{
-    VECTOR_FREE(&regions->boundaries);
-    xrefs_free(&regions->xrefs);
-}
 
 static void add_size(void *sink, struct range range)
 {
     *(uint64_t *)sink += range.end - range.start;
 }
 
+void regions_init(struct regions *regions, const struct machine_code *text)
+{
+    *regions = (struct regions){.text = text, .scanned_chunks = entry_scan_memo()};
+    machine_code_each_range(text, add_size, &regions->code_size);
+}
+
+void regions_free(struct regions *regions)
+{
+    VECTOR_FREE(&regions->boundaries);
+    xrefs_free(&regions->xrefs);
+    memo_free(&regions->scanned_chunks);
+}
+
 static const address_set *boundaries_of(struct regions *regions)
 {
     if (once_begin(&regions->boundaries_read)) {
         machine_code_boundaries(regions->text, &regions->boundaries);
-        machine_code_each_range(regions->text, add_size, &regions->code_size);
         once_end(&regions->boundaries_read);
     }
     return &regions->boundaries;
@@ -36,10 +52,11 @@ static const address_set *boundaries_of(struct regions *regions)
 
 const struct xrefs *regions_xrefs_for(struct regions *regions, struct range range)
 {
-    const address_set *boundaries = boundaries_of(regions);
-    if (regions->code_size > MAX_CHEAP_SWEEP &&
-        range.end - range.start < regions->code_size / SWEEP_SHARE)
+    if (regions->code_size > MAX_SWEEP ||
+        (regions->code_size > MAX_CHEAP_SWEEP &&
+         range.end - range.start < regions->code_size / SWEEP_SHARE))
         return NULL;
+    const address_set *boundaries = boundaries_of(regions);
     if (once_begin(&regions->xrefs_built)) {
         xrefs_build(regions->text, boundaries, &regions->xrefs);
         once_end(&regions->xrefs_built);
@@ -87,6 +104,38 @@ static bool is_inside_code(const struct machine_code *text, struct range range)
     return size && range.end - range.start <= size;
 }
 
+/* Once the boundaries have been read, they show at once that probing would find no small gap. */
+static bool is_known_large_gap(struct regions *regions, uint64_t address)
+{
+    if (!once_is_done(&regions->boundaries_read))
+        return false;
+    struct range gap = address_set_around(&regions->boundaries, address);
+    return gap.end - gap.start > MAX_SMALL_GAP;
+}
+
+static bool cut_from_gap(struct regions *regions, uint64_t address, struct region *region)
+{
+    const struct machine_code *text = regions->text;
+    struct range range = address_set_around(boundaries_of(regions), address);
+    if (!is_inside_code(text, range))
+        return false;
+    bool can_scan = text->set->is_likely_entry;
+    const struct xrefs *xrefs =
+        can_scan && regions->code_size > MAX_QUICK_SWEEP ? NULL : regions_xrefs_for(regions, range);
+    if (xrefs)
+        range = xrefs_range_around(xrefs, &regions->boundaries, address);
+    bool scans = can_scan && (!xrefs || range.end - range.start > MAX_UNSCANNED_GAP);
+    if (scans && !entry_scan_around(text, &regions->scanned_chunks, address, &range))
+        return false;
+    *region = (struct region){
+        .range = range,
+        .is_called = xrefs && xrefs_is_called(xrefs, range.start),
+        .is_from_xrefs = xrefs,
+        .is_from_scan = scans,
+    };
+    return range.end - range.start <= MAX_GAP_REGION;
+}
+
 bool regions_find(struct regions *regions, uint64_t address, struct region *region)
 {
     const struct machine_code *text = regions->text;
@@ -98,15 +147,7 @@ bool regions_find(struct regions *regions, uint64_t address, struct region *regi
     if (machine_code_function_at(text, address, &region->range))
         return true;
     *region = (struct region){0};
-    if (find_small_gap(text, address, &region->range))
-        return true;
-    struct range gap = address_set_around(boundaries_of(regions), address);
-    if (!is_inside_code(text, gap))
-        return false;
-    const struct xrefs *xrefs = regions_xrefs_for(regions, gap);
-    *region = (struct region){
-        .range = xrefs ? xrefs_range_around(xrefs, &regions->boundaries, address) : gap};
-    region->is_from_xrefs = xrefs;
-    region->is_called = xrefs && xrefs_is_called(xrefs, region->range.start);
-    return true;
+    return (!is_known_large_gap(regions, address) &&
+            find_small_gap(text, address, &region->range)) ||
+           cut_from_gap(regions, address, region);
 }

@@ -21,6 +21,7 @@ struct synthesized_table {
     VECTOR(struct instruction_row) rows;
     VECTOR(struct call_row) calls;
     VECTOR(uint8_t) rules; /* Each distinct rule once, cut to its rule_size(). */
+    bool is_partial;
 };
 
 struct table_builder {
@@ -103,6 +104,7 @@ struct synthesized_table *synthesized_table_create(const struct machine_code *te
 {
     struct synthesized_table *table = NEW(struct synthesized_table);
     struct table_builder builder = {.text = text, .table = table};
+    table->is_partial = region_analysis_gave_up(analysis);
     region_analysis_replay(
         analysis, &(struct block_visitor){.instruction = add_row, .call = add_call}, &builder);
     region_analysis_each_function(analysis, add_function, table);
@@ -119,6 +121,11 @@ void synthesized_table_destroy(struct synthesized_table *table)
     VECTOR_FREE(&table->calls);
     VECTOR_FREE(&table->rules);
     free(table);
+}
+
+bool synthesized_table_is_partial(const struct synthesized_table *table)
+{
+    return table->is_partial;
 }
 
 static const struct found_function *find_function(const struct synthesized_table *table,

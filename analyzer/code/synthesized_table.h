@@ -9,6 +9,9 @@ struct synthesized_table *synthesized_table_create(const struct machine_code *te
                                                    struct region_analysis *analysis);
 void synthesized_table_destroy(struct synthesized_table *table);
 
+/* Whether the analysis ran out of steps, or did not start on a region that was too large. */
+bool synthesized_table_is_partial(const struct synthesized_table *table);
+
 bool synthesized_function_at(const struct synthesized_table *table, uint64_t address,
                              struct range *function);
 /* With `in_call`, the address is a return address and the rule is the one during that call. */

@@ -1,6 +1,13 @@
 #include "analyzer/code/table_cache.h"
 
 #include "analyzer/code/cold_parts.h"
+#include "analyzer/code/frame_pointer.h"
+
+enum {
+    /* In bytes. Cold parts that lie together use up a region's steps until their parents' jumps
+     * explain them. A larger region that does so is taken to be beyond the analysis. */
+    MAX_RETRIED_REGION = 16 << 10,
+};
 
 static void destroy_table(void *table)
 {
@@ -11,16 +18,18 @@ void table_cache_init(struct table_cache *cache, const struct machine_code *text
 {
     *cache = (struct table_cache){
         .text = text,
-        .regions = {.text = text},
         .tables = memo_with(destroy_table),
+        .frame_pointer_functions = memo_with(free),
         .far_targets = cold_parts_memo(),
     };
+    regions_init(&cache->regions, text);
 }
 
 void table_cache_free(struct table_cache *cache)
 {
     regions_free(&cache->regions);
     memo_free(&cache->tables);
+    memo_free(&cache->frame_pointer_functions);
     memo_free(&cache->far_targets);
 }
 
@@ -33,7 +42,10 @@ static struct synthesized_table *make_table(struct table_cache *cache, struct re
     const struct xrefs *xrefs = region.is_from_xrefs ? &cache->regions.xrefs : NULL;
     CLEANUP(region_analysis_destroy_cleanup)
     struct region_analysis *alone = region_analysis_run(text, region, xrefs, NULL);
-    bool needs_xrefs = !xrefs && region_analysis_has_gaps(alone);
+    if (region_analysis_gave_up(alone) &&
+        region.range.end - region.range.start > MAX_RETRIED_REGION)
+        return synthesized_table_create(text, alone);
+    bool needs_xrefs = !xrefs && !region.is_from_scan && region_analysis_has_gaps(alone);
     if (needs_xrefs)
         xrefs = regions_xrefs_for(&cache->regions, region.range);
     if (!xrefs)
@@ -49,28 +61,68 @@ static struct synthesized_table *make_table(struct table_cache *cache, struct re
     return synthesized_table_create(text, informed);
 }
 
-const struct synthesized_table *table_cache_get(struct table_cache *cache, uint64_t address)
+static const struct synthesized_table *table_of(struct table_cache *cache, struct region region)
+{
+    return memo_find(&cache->tables, region.range)
+               ?: memo_keep(&cache->tables, region.range, make_table(cache, region));
+}
+
+/* NULL unless the shortcut of frame_pointer.h applies to the region. */
+static const struct frame_pointer_function *shortcut_of(struct table_cache *cache,
+                                                        struct region region)
+{
+    if (!region.is_from_scan)
+        return NULL;
+    struct frame_pointer_function *function =
+        memo_find(&cache->frame_pointer_functions, region.range);
+    if (!function) {
+        function = NEW(struct frame_pointer_function);
+        *function = frame_pointer_examine(cache->text, region.range);
+        function = memo_keep(&cache->frame_pointer_functions, region.range, function);
+    }
+    return function->is_found ? function : NULL;
+}
+
+bool table_cache_rule_at(struct table_cache *cache, uint64_t address, bool in_call,
+                         struct unwind_rule *rule)
+{
+    /* A call can be a region's last instruction, so the region is that of the byte before. */
+    struct region region;
+    if (!regions_find(&cache->regions, address - in_call, &region))
+        return false;
+    const struct frame_pointer_function *function = shortcut_of(cache, region);
+    return (function && frame_pointer_rule(cache->text, function, address, in_call, rule)) ||
+           synthesized_rule_at(table_of(cache, region), address, in_call, rule);
+}
+
+bool table_cache_exceeds_limits(struct table_cache *cache, uint64_t address)
 {
     struct region region;
     if (!regions_find(&cache->regions, address, &region))
-        return NULL;
-    return memo_find(&cache->tables, region.range)
-               ?: memo_keep(&cache->tables, region.range, make_table(cache, region));
+        return machine_code_has(cache->text, address);
+    return !shortcut_of(cache, region) && synthesized_table_is_partial(table_of(cache, region));
 }
 
 bool table_cache_function_at(struct table_cache *cache, uint64_t address, struct range *function)
 {
     if (machine_code_function_at(cache->text, address, function))
         return true;
-    const struct synthesized_table *table = table_cache_get(cache, address);
-    return table && synthesized_function_at(table, address, function);
+    struct region region;
+    if (!regions_find(&cache->regions, address, &region))
+        return false;
+    if (!shortcut_of(cache, region))
+        return synthesized_function_at(table_of(cache, region), address, function);
+    *function = region.range;
+    return true;
 }
 
 uint64_t table_cache_call_target(struct table_cache *cache, const struct instruction *call)
 {
     if (instruction_is_direct(call))
         return call->target;
-    const struct synthesized_table *table =
-        cache->text->set->calls_through_got ? table_cache_get(cache, call->address) : NULL;
-    return table ? synthesized_call_target(table, instruction_end(call)) : TARGET_UNKNOWN;
+    struct region region;
+    if (!cache->text->set->calls_through_got ||
+        !regions_find(&cache->regions, call->address, &region))
+        return TARGET_UNKNOWN;
+    return synthesized_call_target(table_of(cache, region), instruction_end(call));
 }

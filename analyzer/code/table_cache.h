@@ -9,15 +9,20 @@
 struct table_cache {
     const struct machine_code *text;
     struct regions regions;
-    struct memo tables;      /* By region. */
-    struct memo far_targets; /* See cold_parts.h. */
+    struct memo tables;                  /* By region. */
+    struct memo frame_pointer_functions; /* By region. */
+    struct memo far_targets;             /* See cold_parts.h. */
 };
 
 void table_cache_init(struct table_cache *cache, const struct machine_code *text);
 void table_cache_free(struct table_cache *cache);
 
-/* The table of the region around an address. NULL if the address is not in the code. */
-const struct synthesized_table *table_cache_get(struct table_cache *cache, uint64_t address);
+/* As code_analyze(), once the address is known to be worth asking about. */
+bool table_cache_rule_at(struct table_cache *cache, uint64_t address, bool in_call,
+                         struct unwind_rule *rule);
+
+/* As code_exceeds_limits(). */
+bool table_cache_exceeds_limits(struct table_cache *cache, uint64_t address);
 
 /* The function around an address: a known one, or else one that the analysis finds. */
 bool table_cache_function_at(struct table_cache *cache, uint64_t address, struct range *function);

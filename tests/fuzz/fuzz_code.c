@@ -1,7 +1,10 @@
 /* Code analysis. The first byte chooses the architecture, the second what is known of functions,
- * and the rest is code. */
+ * and the rest is code. An input that is slow to analyze is a failure. */
 // Seeds: steps/*.tar.xz/none/sysroot/app/program
-#include "analyzer/code/machine_code.h"
+#include <time.h>
+
+#include "analyzer/code/entry_scan.h"
+#include "analyzer/code/frame_pointer.h"
 #include "formats/elf/image.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/code_builder.h"
@@ -32,6 +35,7 @@ static void ask(struct code *code, struct range range)
         code_each_callee(code, address, CALLEES_CALLED | CALLEES_TAIL, ignore_callee, NULL);
         code_reaches(code, previous, address);
         code_returns_soon(code, address);
+        code_exceeds_limits(code, address);
         previous = address;
     }
 }
@@ -56,7 +60,27 @@ static void fuzz_file(struct bytes input)
     code_destroy(code);
 }
 
-void fuzz_one(struct bytes input)
+/* What otherwise runs only in programs of many megabytes. */
+static void scan(const struct test_binary *binary)
+{
+    struct machine_code text =
+        machine_code_of_bytes(arch_of_isa(binary->isa), binary->big_endian, CODE_ADDRESS,
+                              (struct bytes){binary->text.items, binary->text.count});
+    CLEANUP(memo_free) struct memo chunks = entry_scan_memo();
+    struct range all = {CODE_ADDRESS, test_binary_end(binary)};
+    for (uint64_t at = all.start; text.set->is_likely_entry && at < all.end;
+         at += binary->text.count / QUESTIONS + 1) {
+        struct range range = all;
+        if (!entry_scan_around(&text, &chunks, at, &range) || !range_contains(range, at))
+            abort();
+        struct frame_pointer_function function = frame_pointer_examine(&text, range);
+        struct unwind_rule rule;
+        if (function.is_found)
+            frame_pointer_rule(&text, &function, at, at % 2, &rule);
+    }
+}
+
+static void analyze(struct bytes input)
 {
     if (elf_has_magic(input))
         return fuzz_file(input);
@@ -71,11 +95,25 @@ void fuzz_one(struct bytes input)
     test_binary_open(&binary);
     ask(binary.code, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
 
+    scan(&binary);
     struct code *generated =
         code_create_from_bytes(arch_of_isa(binary.isa), binary.big_endian, CODE_ADDRESS,
                                bytes_slice(input, 2, input.size - 2));
     ask(generated, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
     code_destroy(generated);
+}
+
+/* The limit is on processor time, so that a busy machine does not fail it. It allows for the
+ * sanitizers, and is linear, so that it catches work that grows faster than the input. Replays of
+ * the seeds in `make test` are not timed. */
+void fuzz_one(struct bytes input)
+{
+    __attribute__((unused)) clock_t start = clock();
+    analyze(input);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+    if ((double)(clock() - start) / CLOCKS_PER_SEC > 2 + input.size * 20e-6)
+        abort();
+#endif
 }
 
 void fuzz_make_seeds(void)

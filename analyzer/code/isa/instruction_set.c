@@ -26,6 +26,8 @@ static const struct instruction_set sets[ISA_COUNT] = {
         .decode = decode_x86, .calls = x86_calls, .alignment = 1,
         .return_slot = 16, .frame_register = 6, .entry_register = NO_SLOT,
         .straight_line_size = x86_plain_run,
+        .is_likely_entry = x86_64_is_likely_entry, .follows_return = x86_64_follows_return,
+        .entry_alignment = 16,
     },
     [ISA_I386] = {
         .decode = decode_x86, .calls = x86_calls, .alignment = 1,
@@ -37,6 +39,8 @@ static const struct instruction_set sets[ISA_COUNT] = {
         .decode = decode_aarch64, .calls = word_calls, .alignment = 4,
         .return_slot = 30, .frame_register = 29, .entry_register = NO_SLOT,
         .lazy_resolver = {.pushed = 16},
+        .is_likely_entry = aarch64_is_likely_entry, .follows_return = aarch64_follows_return,
+        .entry_alignment = 4,
     },
     [ISA_ARM] = {
         .decode = decode_arm, .calls = arm_calls, .alignment = 2,

@@ -25,6 +25,11 @@ struct lazy_resolver_entry {
     uint8_t link_copy; /* The register that holds the return address; or 0. */
 };
 
+enum {
+    ENTRY_CONTEXT =
+        32 /* The bytes that is_likely_entry() and follows_return() may read on either side. */
+};
+
 struct instruction_set {
     decode_function *decode;
     const struct call_form *calls; /* The likeliest first, up to one of size 0. */
@@ -53,6 +58,12 @@ struct instruction_set {
     uint64_t (*function_of_target)(const struct machine_code *text, uint64_t target);
     /* Whether an instruction can only be the first of a function. */
     bool (*starts_function)(const struct machine_code *text, const struct instruction *instruction);
+    /* Whether a function is likely to start at these bytes, judged without decoding. It is asked
+     * only at multiples of `entry_alignment`. */
+    bool (*is_likely_entry)(const uint8_t *at);
+    /* The same, for the weaker sign that a return comes before them, as also within functions. */
+    bool (*follows_return)(const uint8_t *at);
+    uint8_t entry_alignment;
     /* Sets the rule if the address is in a routine that ignores the calling convention. */
     bool (*helper_rule)(const struct machine_code *text, uint64_t address,
                         struct unwind_rule *rule);
@@ -63,9 +74,13 @@ struct instruction_set {
 
 const struct instruction_set *instruction_set_of(const struct arch *arch);
 
-/* What the tables point to. Each is in the file of its machine. */
+/* What the tables point to. They are in the other files of this folder. */
 decode_function decode_aarch64, decode_arm, decode_mips, decode_ppc64, decode_riscv, decode_s390x,
     decode_x86;
+bool aarch64_is_likely_entry(const uint8_t *at);
+bool aarch64_follows_return(const uint8_t *at);
+bool x86_64_follows_return(const uint8_t *at);
+bool x86_64_is_likely_entry(const uint8_t *at);
 bool mips32_starts_function(const struct machine_code *text, const struct instruction *instruction);
 uint64_t ppc64_global_entry(const struct machine_code *text, uint64_t target);
 bool ppc64_save_restore_rule(const struct machine_code *text, uint64_t address,

@@ -1,0 +1,118 @@
+#include "analyzer/code/frame_pointer.h"
+
+#include "analyzer/code/frame.h"
+#include "analyzer/code/sweep.h"
+
+enum {
+    /* In instructions. A prologue has up to nine, among which compilers schedule a few others. */
+    MAX_PROLOGUE_LENGTH = 16,
+    /* In instructions. Nearly all code comes to a call or an epilogue sooner. */
+    MAX_LOOKAHEAD = 256,
+};
+
+/* Runs the straight-line code at the start of the range. Returns the address after its last save.
+ */
+static uint64_t run_prologue(const struct machine_code *text, struct range range,
+                             struct abstract_state *state)
+{
+    struct decoder decoder = decoder_at(text, range.start, false);
+    uint64_t body = range.start;
+    state_at_entry(text, range.start, state);
+    for (unsigned i = 0; i < MAX_PROLOGUE_LENGTH && decoder.address < range.end; i++) {
+        struct instruction instruction;
+        decoder_next(&decoder, &instruction);
+        if (instruction.flow != FLOW_NEXT)
+            break;
+        unsigned slots = state->slot_count;
+        struct abstract_value before = state->registers[text->set->frame_register];
+        state_run(text, &instruction, state);
+        if (state->slot_count > slots ||
+            !value_equal(before, state->registers[text->set->frame_register]))
+            body = decoder.address;
+    }
+    return body;
+}
+
+static bool rule_at(const struct machine_code *text, struct range prologue,
+                    struct unwind_rule *rule)
+{
+    struct abstract_state state;
+    run_prologue(text, prologue, &state);
+    return frame_rule(text, &state, rule);
+}
+
+/* A second function would start at an aligned address after a return or jump, with no earlier jump
+ * leading to it or past it. */
+static bool is_one_function(const struct machine_code *text, struct range range)
+{
+    struct linear_sweep sweep;
+    struct instruction instruction;
+    uint64_t farthest = range.start;
+    bool has_ended = false;
+    for (sweep_begin(&sweep, text, range); sweep_next(&sweep, &instruction);) {
+        if (has_ended && (instruction.is_padding || instruction.flow == FLOW_TRAP))
+            continue;
+        if (has_ended && instruction.address % text->set->entry_alignment == 0)
+            return false;
+        if (instruction.flow == FLOW_JUMP && instruction_is_direct(&instruction) &&
+            instruction.target < range.end)
+            farthest = max_u64(farthest, instruction.target);
+        has_ended = instruction_ends_run(&instruction) && farthest <= instruction.address;
+        if (!has_ended)
+            sweep_skip_straight_line(&sweep);
+    }
+    return true;
+}
+
+struct frame_pointer_function frame_pointer_examine(const struct machine_code *text,
+                                                    struct range range)
+{
+    struct abstract_state state;
+    struct unwind_rule rule;
+    uint64_t body = run_prologue(text, range, &state);
+    bool is_found = frame_rule(text, &state, &rule) && rule.cfa.kind == VALUE_REGISTER &&
+                    rule.cfa.base == text->set->frame_register && is_one_function(text, range);
+    return (struct frame_pointer_function){.is_found = is_found, .range = range, .body = body};
+}
+
+/* Whether the frame is whole at an address. It is if some path from there makes a call, or reloads
+ * every saved register, before it leaves the function. */
+static bool is_frame_whole(const struct machine_code *text, struct range range, uint64_t address,
+                           const struct unwind_rule *rule)
+{
+    unsigned frame_register = text->set->frame_register;
+    uint64_t to_reload = 0;
+    for (unsigned i = 0; i < rule->count; i++)
+        to_reload |= 1ULL << rule->saved[i].slot & text->arch->callee_saved;
+    struct decoder decoder = decoder_at(text, address, false);
+    for (unsigned i = 0; i < MAX_LOOKAHEAD && range_contains(range, decoder.address); i++) {
+        struct instruction instruction;
+        decoder_next(&decoder, &instruction);
+        for (unsigned j = 0; j < instruction.count; j++) {
+            const struct operation *operation = &instruction.operations[j];
+            if (operation->kind == OP_LOAD && operation->a == text->arch->sp_slot &&
+                operation->reg < SLOT_COUNT)
+                to_reload &= ~(1ULL << operation->reg);
+            if (operation->reg == frame_register)
+                return operation->kind == OP_LOAD && !to_reload;
+        }
+        if (instruction.flow == FLOW_CALL)
+            return true;
+        if (!instruction_ends_run(&instruction))
+            continue;
+        if (instruction.flow != FLOW_JUMP || !instruction_is_direct(&instruction) ||
+            instruction.target == range.start)
+            return false;
+        decoder_seek(&decoder, instruction.target);
+    }
+    return false;
+}
+
+bool frame_pointer_rule(const struct machine_code *text,
+                        const struct frame_pointer_function *function, uint64_t address,
+                        bool in_call, struct unwind_rule *rule)
+{
+    struct range prologue = {function->range.start, min_u64(address, function->body)};
+    return rule_at(text, prologue, rule) && (in_call || address <= function->body ||
+                                             is_frame_whole(text, function->range, address, rule));
+}
