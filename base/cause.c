@@ -11,6 +11,8 @@ static const struct {
     [CAUSE_STACK_UNREADABLE] = {"stack-unreadable", "the kernel could not copy the stack"},
     [CAUSE_NO_UNWIND_INFO] = {"no-unwind-info", "the code has no usable unwind information"},
     [CAUSE_PRECISE_SKID] = {"precise-skid", "the sampled address is older than the stack"},
+    [CAUSE_RESOURCE_LIMIT] = {"resource-limit",
+                              "reflame lacked the memory or file descriptors to read a file"},
     [CAUSE_OBJECT_MISSING] = {"object-missing", "the binary was not found"},
     [CAUSE_BUILD_ID_MISMATCH] = {"build-id-mismatch", "the binary is not the one recorded"},
     [CAUSE_BUILD_ID_UNRECORDED] = {"build-id-unrecorded",

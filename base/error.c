@@ -22,8 +22,18 @@ struct error *error_from_errno(int number, const char *format, ...)
     AUTO_FREE char *what = mem_vformat(format, arguments);
     va_end(arguments);
     char reason[128];
-    return error_create(number == ENOENT || number == ENOTDIR ? ERROR_NOT_FOUND : ERROR_SYSTEM,
-                        "%s: %s", what, strerror_r(number, reason, sizeof reason));
+    struct error *error =
+        error_create(number == ENOENT || number == ENOTDIR ? ERROR_NOT_FOUND : ERROR_SYSTEM,
+                     "%s: %s", what, strerror_r(number, reason, sizeof reason));
+    error->is_shortage = number == ENOMEM || number == EMFILE || number == ENFILE;
+    return error;
+}
+
+struct error *error_copy(const struct error *error)
+{
+    struct error *copy = error_create(error->kind, "%s", error->message);
+    copy->is_shortage = error->is_shortage;
+    return copy;
 }
 
 void error_destroy(struct error *error)

@@ -18,7 +18,10 @@ enum error_kind {
 struct error {
     enum error_kind kind;
     char *message;
+    bool is_shortage; /* The process ran out of memory, address space or file descriptors. */
 };
+
+#define SHORTAGE_ADVICE "raise the limits that `ulimit -v -n` shows, or free some memory"
 
 #define ERROR_RESULT MUST_USE __attribute__((returns_nonnull))
 
@@ -26,6 +29,7 @@ ERROR_RESULT struct error *error_create(enum error_kind kind, const char *format
     PRINTF_LIKE(2, 3);
 /* "<format>: <strerror(number)>". ENOENT and ENOTDIR give ERROR_NOT_FOUND. */
 ERROR_RESULT struct error *error_from_errno(int number, const char *format, ...) PRINTF_LIKE(2, 3);
+ERROR_RESULT struct error *error_copy(const struct error *error);
 /* Accepts NULL. */
 void error_destroy(struct error *error);
 DEFINE_CLEANUP(struct error *, error_destroy)

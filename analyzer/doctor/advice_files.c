@@ -70,6 +70,16 @@ static void on_object_missing(struct advice *advice)
     fix_by_packing(advice);
 }
 
+static void on_resource_limit(struct advice *advice)
+{
+    say(advice, "reflame ran out of memory, address space or file descriptors while it was opening "
+                "one of this object's files. The file itself may be fine.");
+    say_search(advice, "the binary", GOAL_BINARY);
+    say_search(advice, "its debug file", GOAL_DEBUG_FILE);
+    fix_comment(advice, "Raise this shell's limits as far as is allowed, and run reflame again:");
+    fix_command(advice, "ulimit -v hard -n hard", NULL);
+}
+
 static void on_build_id_mismatch(struct advice *advice)
 {
     say(advice, "The file here is not the one that ran: it was rebuilt or upgraded, or this is "
@@ -210,6 +220,7 @@ static void on_kernel_addresses_hidden(struct advice *advice)
 void advise_on_files(struct advice *advice)
 {
     static void (*const advisers[CAUSE_COUNT])(struct advice *) = {
+        [CAUSE_RESOURCE_LIMIT] = on_resource_limit,
         [CAUSE_OBJECT_MISSING] = on_object_missing,
         [CAUSE_BUILD_ID_MISMATCH] = on_build_id_mismatch,
         [CAUSE_BUILD_ID_UNRECORDED] = on_build_id_unrecorded,

@@ -160,13 +160,10 @@ static void name_in_brackets(void *context, uint64_t address, struct writer *nam
     named->cause = naming->cause;
 }
 
-/* A binary that is there but wrong is worth a warning, unless the recording is another machine's,
- * where a different file at the same path is to be expected. */
 static void warn_of_refusal(struct search_target *target)
 {
     struct search_step step;
-    if ((target->origin->relation != HOST_OTHER || search_options(target)->sysroot) &&
-        search_log_first_refusal(&target->log, &step))
+    if (search_log_first_refusal(&target->log, &step))
         report(search_options(target)->reporter, REPORT_WARNING, "%s is not used: %s", step.place,
                step.reason);
 }
@@ -187,17 +184,26 @@ static bool misses_dwarf(const struct file_object *file, const struct naming_req
                               elf_image_debug_link(files->binary.image, &link, &crc));
 }
 
+static enum frame_kind kind_of_frames(const struct object *object)
+{
+    if (is_injected_path(object->path))
+        return FRAME_JIT;
+    return object->kind == OBJECT_FILE && !is_library_name(object->name) ? FRAME_PROGRAM
+                                                                         : FRAME_LIBRARY;
+}
+
 static void name_addresses(struct object_base *base, const struct naming_request *request)
 {
     struct file_object *file = file_of(base);
     struct elf_view view = {0};
     bool has_functions = elf_view(base, &view);
-    bool is_program = base->object.kind == OBJECT_FILE && !is_library_name(base->object.name);
-    struct file_naming naming = {.file = file, .request = request, .cause = CAUSE_STRIPPED};
+    struct file_naming naming = {.file = file,
+                                 .request = request,
+                                 .cause = search_target_cause(&base->target, CAUSE_STRIPPED)};
     struct naming_plan plan = {
         .use_functions = has_functions,
         .slide = view.slide,
-        .kind = is_program ? FRAME_PROGRAM : FRAME_LIBRARY,
+        .kind = kind_of_frames(&base->object),
         .name_otherwise = name_in_brackets,
         .context = &naming,
     };
@@ -220,7 +226,7 @@ static enum cause cause_of(struct file_object *file)
     if (!file->files.binary.image)
         return search_log_absence_cause(&file->base.target.log);
     if (file->files.lacks_debug_info)
-        return CAUSE_DEBUG_INFO_MISSING;
+        return search_target_cause(&file->base.target, CAUSE_DEBUG_INFO_MISSING);
     return file->evidence == BINARY_UNVERIFIED ? CAUSE_BUILD_ID_UNRECORDED : CAUSE_NONE;
 }
 
@@ -231,6 +237,7 @@ static void describe(struct object_base *base, struct object_status *status)
     status->found_at = file->files.binary.place;
     status->debug_found_at = file->files.debug.place;
     status->is_unverified = file->evidence != BINARY_VERIFIED;
+    status->is_from_sysroot = file->evidence == BINARY_IN_SYSROOT;
 }
 
 const struct object_ops file_object_ops = {

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "analyzer/objects/mapping_kind.h"
 #include "analyzer/objects/pack/layout.h"
+#include "analyzer/objects/pack/refusals.h"
 #include "analyzer/objects/search/sameness.h"
 
 struct binary_search {
@@ -85,6 +87,18 @@ static void search_live_process(struct binary_search *search)
     search->is_in_live_process = base->is_guessing = false;
 }
 
+/* An archive also tells how sure the search was when it was made, and what that search refused. */
+static void search_packed_binary(struct search *search, enum binary_evidence *evidence)
+{
+    search_archive(search);
+    if (!search->over)
+        packed_refusals_replay(search);
+    else if (search_target_has_packed(search->target, MEMBER_UNVERIFIED))
+        *evidence = BINARY_UNVERIFIED;
+    else if (search_target_has_packed(search->target, MEMBER_FROM_SYSROOT))
+        *evidence = BINARY_IN_SYSROOT;
+}
+
 static struct found_elf find_file(struct search_target *target, enum binary_evidence *evidence)
 {
     const struct archive_contents *archive = target->origin->archive;
@@ -95,7 +109,7 @@ static struct found_elf find_file(struct search_target *target, enum binary_evid
     struct search *base = &search.elf.search;
     search.elf.judge = judge_binary;
     search.elf.context = evidence;
-    search_archive(base);
+    search_packed_binary(base, evidence);
     /* A file at another machine's path is only a guess, so it waits until after --symbol-dir. */
     if (id.size || search_options(target)->sysroot || target->origin->relation == HOST_SAME)
         search_recorded(base, id.size, "%s", target->file_path);
@@ -103,6 +117,8 @@ static struct found_elf find_file(struct search_target *target, enum binary_evid
     elf_search_by_id(&search.elf, "elf");
     /* With a build id, this only tells the user what is wrong with a file of the right name. */
     search_by_name(base);
+    if (is_injected_path(target->file_path))
+        search_beside_recording(base, path_base_name(target->file_path));
     search_recorded(base, id.size, "%s", target->file_path);
     elf_search_debuginfod(&search.elf, DEBUGINFOD_EXECUTABLE);
     return search.elf.found;
@@ -137,7 +153,7 @@ static struct found_elf find_vdso(struct search_target *target, enum binary_evid
     struct elf_search search = elf_search_begin(target, GOAL_BINARY, MEMBER_BINARY, id);
     search.judge = judge_vdso;
     search.context = evidence;
-    search_archive(&search.search);
+    search_packed_binary(&search.search, evidence);
     search.search.is_guessing = true;
     if (!origin->archive &&
         (id.size || host_runs_recorded_kernel(&origin->places->host, &origin->facts)))

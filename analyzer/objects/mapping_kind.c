@@ -12,6 +12,11 @@ bool is_jitdump_path(const char *path)
     return text_ends_with(path, ".dump") && text_starts_with(path_base_name(path), "jit-");
 }
 
+bool is_injected_path(const char *path)
+{
+    return text_ends_with(path, ".so") && text_starts_with(path_base_name(path), "jitted-");
+}
+
 static bool is_anonymous(const struct recorded_mapping *mapping)
 {
     static const char *const prefixes[] = {"//anon", "/dev/zero", "/anon_hugepage", "/SYSV",

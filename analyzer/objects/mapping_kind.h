@@ -9,6 +9,8 @@
 enum object_kind mapping_kind(const struct recorded_mapping *mapping);
 /* A JIT compiler maps its jit-PID.dump as code only so that perf records the path. */
 bool is_jitdump_path(const char *path);
+/* `perf inject --jit` writes a file jitted-PID-N.so for each generated function. */
+bool is_injected_path(const char *path);
 
 /* The path without the " (deleted)" that the kernel adds. */
 const char *path_of_file(struct arena *arena, const char *path);

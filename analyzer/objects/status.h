@@ -22,6 +22,7 @@ enum search_outcome {
     SEARCH_OTHER_BUILD, /* It has another build id, or none. */
     SEARCH_CHANGED,     /* No build id was recorded, and something else shows another file. */
     SEARCH_UNUSABLE,    /* No regular file, not readable, damaged, or without what is wanted. */
+    SEARCH_SHORTAGE,    /* It could not be read for lack of memory or file descriptors. */
 };
 
 struct search_step {
@@ -39,5 +40,6 @@ struct object_status {
     const char *found_at, *debug_found_at; /* NULL if not found. */
     const struct search_step *steps;       /* Every place tried, grouped by goal, in order. */
     size_t step_count;
-    bool is_unverified; /* Also set for a file in the sysroot, where that is no cause. */
+    bool is_unverified;   /* Neither a build id nor an inode shows that the binary is right. */
+    bool is_from_sysroot; /* But the user vouches for it, so that is no cause. */
 };

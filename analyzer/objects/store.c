@@ -269,6 +269,10 @@ struct object *origin_intern(struct origin *origin, const struct recorded_mappin
 {
     struct arena *arena = &stored_of(origin)->store->arena;
     enum object_kind kind = mapping_kind(mapping);
+    /* With --buildid-mmap only this mapping has the kernel's id. Once there is a kernel object,
+     * samples may be under way, and other threads may be reading the facts. */
+    if (kind == OBJECT_KERNEL && !stored_of(origin)->kernel && !origin->facts.kernel_build_id.size)
+        origin->facts.kernel_build_id = mapping->build_id;
     if (kind == OBJECT_MODULE)
         origin_kernel(origin);
     if (kind == OBJECT_FILE && !origin->first_file) {

@@ -34,7 +34,7 @@ struct unpacking {
     struct error *input_failure;
     uint8_t packed[PIECE_SIZE], piece[PIECE_SIZE];
     struct archive_contents *contents;
-    struct map extent_by_name; /* From a name's id to its extent. A later member reextent_by_name an
+    struct map extent_by_name; /* From a name's id to its extent. A later member replaces an
                                   earlier one. */
     VECTOR(struct extent) extents;
 };

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "analyzer/objects/pack/layout.h"
+#include "base/text.h"
 
 #define HOST_KALLSYMS "/proc/kallsyms"
 
@@ -13,7 +14,7 @@ enum {
 
 /* What is known of a list before it is read. */
 enum list_source {
-    LIST_GIVEN,    /* The user or an archive vouches for it. */
+    LIST_GIVEN,    /* The user, an archive or the recording's folder vouches for it. */
     LIST_OF_BUILD, /* It is of the recorded build, from any boot. */
     LIST_RUNNING,  /* It is of the running kernel, which is the recorded build. */
     LIST_UNPROVEN, /* It is of the running kernel, and the recording says nothing of its own. */
@@ -114,6 +115,22 @@ static void search_packed(struct list_search *search)
     search_archive(&search->search);
 }
 
+/* `perf record --kcore` writes a folder with the recording, named "data", and the kernel's list. */
+static void search_kcore_folder(struct list_search *search)
+{
+    const char *recording = search->search.target->origin->facts.path;
+    struct stat status;
+    if (!recording || stat(recording, &status) != 0 ||
+        (!S_ISDIR(status.st_mode) && !text_starts_with(path_base_name(recording), "data")))
+        return;
+    AUTO_FREE char *folder =
+        S_ISDIR(status.st_mode) ? mem_strdup(recording) : path_directory(recording);
+    AUTO_FREE char *copies = mem_format("%s/kcore_dir", folder);
+    search->source = LIST_GIVEN;
+    if (stat(copies, &status) == 0)
+        search_in(&search->search, folder, "kcore_dir/kallsyms");
+}
+
 static void search_running_kernel(struct list_search *search)
 {
     const struct origin *origin = search->search.target->origin;
@@ -153,6 +170,7 @@ struct found_kallsyms find_kallsyms(struct search_target *target,
     if (given && !search.search.over && target->object->kind == OBJECT_KERNEL)
         search_target_warn_of_option(target, "--kallsyms");
     search_packed(&search);
+    search_kcore_folder(&search);
     /* perf's copy is ten times as quick to read as the kernel's own. */
     struct build_id id = recorded_kernel_id(kernel, target->origin);
     search.source = LIST_OF_BUILD;

@@ -150,7 +150,7 @@ struct error *kallsyms_cache_read(struct kallsyms_cache *cache, const struct can
         VECTOR_PUSH(&cache->lists, list);
     }
     if (list->failure)
-        return error_create(list->failure->kind, "%s", list->failure->message);
+        return error_copy(list->failure);
     *symbols = &list->symbols;
     *text = bytes_in_memory(list, file);
     return NULL;

@@ -77,8 +77,10 @@ static struct dwarf_file_finder dwarf_finder(struct object_base *base)
     return elf_files_dwarf_finder(&kernel_of(base)->files, &base->target);
 }
 
-static enum cause cause_of_unnamed(const struct kernel_object *self)
+static enum cause cause_of_unnamed(struct kernel_object *self)
 {
+    if (search_log_has_shortage(&self->base.target.log))
+        return CAUSE_RESOURCE_LIMIT;
     return self->kernel.reference_address || self->symbols.list ? CAUSE_KERNEL_SYMBOLS_MISSING
                                                                 : CAUSE_KERNEL_ADDRESSES_HIDDEN;
 }
@@ -119,7 +121,7 @@ static bool function_at(struct object_base *base, uint64_t address, struct range
 static void name_from_list(void *context, uint64_t address, struct writer *name,
                            struct named_address *named)
 {
-    const struct kernel_object *self = context;
+    struct kernel_object *self = context;
     struct kallsyms_function function;
     if (find_listed(self, address, &function)) {
         write_demangled(name, function.name, strlen(function.name), false);

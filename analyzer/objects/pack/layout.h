@@ -15,7 +15,8 @@ enum {
 #define PACK_LABEL_START "reflame pack "
 #define PACK_RECORDING "perf.data"
 #define PACK_DIRECTORY_HEAD "perf.data/data"
-#define PACK_PART_FORMAT "perf.data/data.%zu"
+#define PACK_PART_START "perf.data/data."
+#define PACK_PART_FORMAT PACK_PART_START "%zu"
 
 #define MEMBER_BINARY "binary"
 #define MEMBER_DEBUG "debug"
@@ -26,7 +27,11 @@ enum {
 #define MEMBER_OLD_KALLSYMS "kallsyms-of-any-boot"
 #define MEMBER_JIT_MAP "perf.map"
 #define MEMBER_JIT_DUMP "jit.dump"
-#define MEMBER_DOUBTED "build-id-is-wrong" /* Empty. */
+#define MEMBER_REFUSED_FORMAT "refused.%u"
+/* These are empty. */
+#define MEMBER_DOUBTED "build-id-is-wrong"
+#define MEMBER_UNVERIFIED "unverified"
+#define MEMBER_FROM_SYSROOT "unverified-from-sysroot"
 
 /* The folder for an object's files, ending in a slash, to be freed. Without `by_build_id`, the
  * object is told from others by its inode. */

@@ -1,6 +1,8 @@
+#include "analyzer/objects/object.h"
 #include "analyzer/objects/object_base.h"
 #include "analyzer/objects/pack/layout.h"
 #include "analyzer/objects/pack/pack.h"
+#include "analyzer/objects/pack/refusals.h"
 #include "base/string_pool.h"
 #include "formats/archive/writer.h"
 #include "formats/perf/directory.h"
@@ -27,6 +29,7 @@ struct packing {
     struct archive_writer *writer;
     const struct reporter *reporter;
     VECTOR(struct packed_file) files;
+    struct arena arena;
     uint64_t done, total;
 };
 
@@ -36,17 +39,46 @@ static void packing_free(struct packing *packing)
     VECTOR_EACH (file, &packing->files)
         free(file->name);
     VECTOR_FREE(&packing->files);
+    arena_free(&packing->arena);
 }
 
-static void list_files(struct packing *packing, const struct search_target *target)
+static void list_note(struct packing *packing, const char *folder, const char *member,
+                      const char *text)
 {
+    size_t size = strlen(text);
+    struct bytes bytes = {size ? arena_copy(&packing->arena, text, size) : NULL, size};
+    VECTOR_PUSH(&packing->files,
+                (struct packed_file){.name = mem_format("%s%s", folder, member), .bytes = bytes});
+}
+
+/* What the search for the binary knew, and a reader of the archive cannot find out. */
+static void list_notes(struct packing *packing, struct object *object, const char *folder)
+{
+    const struct search_target *target = &object_base_of(object)->target;
+    struct object_status status = object_status(object);
+    if (target->id_is_doubted)
+        list_note(packing, folder, MEMBER_DOUBTED, "");
+    if (status.is_unverified)
+        list_note(packing, folder, status.is_from_sysroot ? MEMBER_FROM_SYSROOT : MEMBER_UNVERIFIED,
+                  "");
+    if (status.found_at || (object->kind != OBJECT_FILE && object->kind != OBJECT_VDSO))
+        return;
+    unsigned count = 0;
+    VECTOR_EACH (entry, &target->log.entries) {
+        AUTO_FREE char *text = packed_refusal_text(entry);
+        if (text)
+            list_note(packing, folder,
+                      arena_format(&packing->arena, MEMBER_REFUSED_FORMAT, count++), text);
+    }
+}
+
+static void list_files(struct packing *packing, struct object *object)
+{
+    const struct search_target *target = &object_base_of(object)->target;
     if (!target->log.entries.count)
         return;
-    AUTO_FREE char *folder =
-        packed_folder(target->object, &target->mapping, !target->id_is_doubted);
-    if (target->id_is_doubted)
-        VECTOR_PUSH(&packing->files,
-                    (struct packed_file){.name = mem_format("%s" MEMBER_DOUBTED, folder)});
+    AUTO_FREE char *folder = packed_folder(object, &target->mapping, !target->id_is_doubted);
+    list_notes(packing, object, folder);
     VECTOR_EACH (entry, &target->log.entries) {
         if (entry->step.outcome != SEARCH_USED)
             continue;
@@ -95,7 +127,7 @@ static struct error *add_file(struct packing *packing, const struct packed_file 
     if (file->bytes.size || !file->path)
         return add_bytes(packing, file->name, file->bytes, NULL);
     CLEANUP(input_close_cleanup) struct input *input = NULL;
-    TRY(input_open(file->path, &input));
+    TRY(input_open_maybe_empty(file->path, &input));
     return add_input(packing, file->name, input);
 }
 
@@ -144,7 +176,7 @@ struct error *pack_write(struct writer *out, struct object_store *store, struct 
 {
     CLEANUP(packing_free) struct packing packing = {.reporter = options->reporter};
     for (size_t i = 0; i < object_store_count(store); i++)
-        list_files(&packing, &object_base_of(object_store_get(store, i))->target);
+        list_files(&packing, object_store_get(store, i));
     VECTOR_SORT(&packing.files, compare_files);
 
     CLEANUP(perf_data_files_close) struct perf_data_files parts = {0};

@@ -56,8 +56,19 @@ void search_log_supersede(struct search_log *log, size_t index)
     step->reason = "a file that was found later has more in it";
 }
 
+bool search_log_has_shortage(struct search_log *log)
+{
+    SCOPED_LOCK(&log->lock);
+    VECTOR_EACH (entry, &log->entries)
+        if (entry->step.outcome == SEARCH_SHORTAGE)
+            return true;
+    return false;
+}
+
 enum cause search_log_absence_cause(struct search_log *log)
 {
+    if (search_log_has_shortage(log))
+        return CAUSE_RESOURCE_LIMIT;
     enum cause cause = CAUSE_OBJECT_MISSING;
     SCOPED_LOCK(&log->lock);
     VECTOR_EACH (entry, &log->entries) {
@@ -76,7 +87,8 @@ bool search_log_first_refusal(struct search_log *log, struct search_step *step)
     SCOPED_LOCK(&log->lock);
     VECTOR_EACH (entry, &log->entries) {
         *step = entry->step;
-        if (step->goal == GOAL_BINARY && step->outcome != SEARCH_ABSENT && !entry->is_guess)
+        if (step->goal == GOAL_BINARY && step->outcome != SEARCH_ABSENT &&
+            step->outcome != SEARCH_SHORTAGE && !entry->is_guess && !entry->is_expected)
             return true;
     }
     return false;

@@ -16,7 +16,10 @@ enum file_provenance {
 
 struct logged_step {
     struct search_step step;
-    bool is_guess; /* Another build at this place is no surprise, and worth no warning. */
+    /* The place was only a guess, so another build there says nothing about the object. */
+    bool is_guess;
+    /* The recording is another machine's, so another build here is worth no warning. */
+    bool is_expected;
 
     /* For a file that was used: */
     const char *member; /* Its name within the object's folder of an archive. */
@@ -49,7 +52,9 @@ void search_log_supersede(struct search_log *log, size_t index);
 
 /* Why no binary was found, if none was. */
 enum cause search_log_absence_cause(struct search_log *log);
-/* The first binary that was there but was refused, guesses aside. */
+/* The first binary that was there but was refused, if that is worth a warning. */
 bool search_log_first_refusal(struct search_log *log, struct search_step *step);
+/* Whether a place could not be tried for lack of memory or file descriptors. */
+bool search_log_has_shortage(struct search_log *log);
 /* Sets the status's steps. They last until the next call. */
 void search_log_describe(struct search_log *log, struct object_status *status);

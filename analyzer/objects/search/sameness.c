@@ -7,6 +7,8 @@
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
 
+#include "analyzer/objects/mapping_kind.h"
+
 static bool runs_on(const struct elf_image *image, const struct arch *kernel)
 {
     const struct arch *compat = arch_compat(kernel);
@@ -67,9 +69,11 @@ bool is_mapped_inode(const struct recorded_mapping *mapping, int fd, const struc
     if (!mapping->inode || (uint32_t)status->st_ino != (uint32_t)mapping->inode)
         return false;
     /* A new file often gets the number of the one it replaces, but never its generation. The
-     * kernel stores an int here, whatever the request's name says. */
+     * kernel stores an int here, whatever the request's name says. `perf inject` makes up
+     * the generation of its files. */
     unsigned generation[2] = {0};
-    return !mapping->inode_generation || ioctl(fd, FS_IOC_GETVERSION, generation) != 0 ||
+    return !mapping->inode_generation || is_injected_path(mapping->path) ||
+           ioctl(fd, FS_IOC_GETVERSION, generation) != 0 ||
            generation[0] == (uint32_t)mapping->inode_generation;
 }
 

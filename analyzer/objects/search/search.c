@@ -16,6 +16,7 @@ static size_t log_step(struct search *search, struct logged_step entry, const st
 {
     struct search_target *target = search->target;
     entry.is_guess = search->is_guessing;
+    entry.is_expected = target->origin->relation == HOST_OTHER && !search_options(target)->sysroot;
     entry.step.goal = search->goal;
     entry.step.build_id = id ? *id : (struct build_id){0};
     report(search_options(target)->reporter, REPORT_DETAIL, "%s: %s at %s: %s",
@@ -48,6 +49,13 @@ void search_reject(struct search *search, const char *place, enum search_outcome
 void search_fail(struct search *search, const char *place, struct error *error)
 {
     enum search_outcome outcome = error->kind == ERROR_NOT_FOUND ? SEARCH_ABSENT : SEARCH_UNUSABLE;
+    if (error->is_shortage) {
+        outcome = SEARCH_SHORTAGE;
+        if (!search_log_has_shortage(&search->target->log))
+            report(search_options(search->target)->reporter, REPORT_WARNING,
+                   "%s: its %s at %s is not used: %s; " SHORTAGE_ADVICE,
+                   search->target->object->name, goal_names[search->goal], place, error->message);
+    }
     search_reject(search, place, outcome, NULL, "%s", error->message);
     error_destroy(error);
 }

@@ -38,6 +38,13 @@ static inline const struct object_store_options *search_options(const struct sea
 void search_target_own(struct search_target *target, void (*release)(void *item), void *item);
 void search_target_free(struct search_target *target);
 
+/* The cause to give for something that is missing: `usual`, unless a file could not be read for
+ * lack of memory or file descriptors. */
+static inline enum cause search_target_cause(struct search_target *target, enum cause usual)
+{
+    return search_log_has_shortage(&target->log) ? CAUSE_RESOURCE_LIMIT : usual;
+}
+
 /* Warns that the file of an option, which was the last place tried, is not used. */
 void search_target_warn_of_option(struct search_target *target, const char *option);
 
