@@ -1,8 +1,12 @@
 """What the tests of finding files share: recordings that say exactly what a test wants."""
+import contextlib
+import http.server
 import itertools
 import os
 import re
 import struct
+import threading
+import time
 
 from tests.support import harness, symbols
 from tools.common import perf_data as perf
@@ -42,18 +46,28 @@ class Recording:
         self.time += 1
         self.add(kind, mode, body + struct.pack("<IIQ", pid, pid, self.time))
 
-    def map(self, path, start, length, offset=0, build_id=None, like=None, mode=USER_MODE, pid=PID):
+    def map(self, path, start, length, offset=0, build_id=None, like=None, mode=USER_MODE, pid=PID,
+            generation=0):
         """`like` is a file whose device and inode are recorded."""
         status = like and os.stat(like)
         device, number = (status.st_dev, status.st_ino) if like else (0, 0)
         inode = os.major(device), os.minor(device), number
         self.add_timed(perf.RECORD_MMAP2, mode, struct.pack(
-            "<II3QIIQ8xII", pid, pid, start, length, offset, *inode, 5, 2) + padded(path), pid)
+            "<II3QIIQQII", pid, pid, start, length, offset, *inode, generation, 5, 2)
+            + padded(path), pid)
         if build_id:
             self.build_ids[re.sub(r"\]_s?text$", "]", str(path))] = mode, bytes.fromhex(build_id)
 
     def map_kernel(self, text, build_id=None, symbol="_text", length=1 << 24):
         self.map("[kernel.kallsyms]" + symbol, text, length, text, build_id, mode=KERNEL_MODE)
+
+    def map_kernel_by_id(self, text, build_id):
+        """As `perf record --buildid-mmap` does: the id is in the record, and not in the header."""
+        has_build_id = 1 << 14
+        body = struct.pack("<II3QB3x20sII", PID, PID, text, 1 << 24, text, len(build_id) // 2,
+                           bytes.fromhex(build_id), 5, 2)
+        self.add_timed(perf.RECORD_MMAP2, KERNEL_MODE | has_build_id,
+                       body + padded("[kernel.kallsyms]_text"))
 
     def kernel_symbol(self, name, start, length, removed=False):
         body = struct.pack("<QIHH", start, length, 1, removed) + padded(name)
@@ -79,7 +93,38 @@ class Recording:
         return b"".join(perf.file_pieces("<", attribute, self.records, self.features()))
 
 
+def debuginfod_client(*ports, **more):
+    """The environment that names these servers on loopback."""
+    return {"DEBUGINFOD_URLS": " ".join(f"http://127.0.0.1:{port}/" for port in ports), **more}
+
+
 class TestCase(symbols.TestCase):
+    def serve(self, answer, pause=0):
+        """Start a server on loopback, and return its port.
+
+        answer(path) gives an HTTP status, or bytes, which are sent with a pause half way.
+        """
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                content = answer(self.path)
+                if isinstance(content, int):
+                    return self.send_error(content)
+                self.send_response(200)
+                self.send_header("Content-Length", len(content))
+                self.end_headers()
+                with contextlib.suppress(ConnectionError):
+                    self.wfile.write(content[:len(content) // 2])
+                    time.sleep(pause)
+                    self.wfile.write(content[len(content) // 2:])
+
+            def log_message(self, *_):
+                pass
+
+        server = self.enterContext(http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        self.addCleanup(server.shutdown)
+        return server.server_port
+
     def program(self, *flags, function="hot", name="program", more=""):
         """A program in which main calls the local `function`, into which `inlined` is inlined."""
         (self.scratch / name).parent.mkdir(parents=True, exist_ok=True)
@@ -89,13 +134,14 @@ class TestCase(symbols.TestCase):
     def build_id(self, file):
         return re.search(r"Build ID: (\w+)", self.tool("readelf", "-n", file))[1]
 
-    def load(self, recording, file, path=None, with_id=True, like=None, mark="inlined", pid=PID):
+    def load(self, recording, file, path=None, with_id=True, like=None, mark="inlined", pid=PID,
+             **how):
         """Map a file's code as the loader does, and take one sample at a mark in it."""
         offset, address, size = [int(number, 16) for number in re.search(
             r"LOAD +(\w+) (\w+) \w+ (\w+) \w+ R E", self.tool("readelf", "-lW", file)).groups()]
         start = next(recording.starts)
         recording.map(path or file, start, round_up(offset % PAGE + size, PAGE), offset & -PAGE,
-                      with_id and self.build_id(file), like, pid=pid)
+                      with_id and self.build_id(file), like, pid=pid, **how)
         recording.sample(start + self.marks(file)[mark] - (address & -PAGE), pid=pid)
         return recording
 

@@ -328,9 +328,36 @@ class Vdso(objects.TestCase):
             self.assertGreater(harness.share(stacks, "main"), 0.5)
             self.assertEqual(harness.leaves(stacks)["[vdso]"], 0)
 
+    def test_the_kernels_id_in_its_mapping_shows_that_it_is_the_running_one(self):
+        self.record([self.compile("int main(void) { return 0; }")], "-N", "--buildid-mmap")
+        ids = {item["path"]: item["build_id"] for item in self.reflame_json("info")["objects"]}
+        if not ids.get("[kernel.kallsyms]"):
+            self.skipTest("no permission to run perf record")
+        recording = objects.Recording()
+        recording.map_kernel_by_id(0xffffffff81000000, ids["[kernel.kallsyms]"])
+        recording.map("[vdso]", 1 << 40, 8192)
+        recording.sample((1 << 40) + 0x900)
+        self.save(recording)
+        self.frames()
+        self.assertIn("the running kernel's vDSO: found", self.stderr)
+
     def test_another_kernels_is_taken_from_a_copy(self):
         copy = self.program("-shared", "-fPIC", name="dir/vdso.so")
         for with_id in True, False:
             self.recorded(copy, "[vdso]", with_id=with_id)
             self.assert_frames(["[vdso]"])
             self.assert_frames(NAMED, "--symbol-dir", "dir")
+
+
+class InjectedCode(objects.TestCase):
+    """What `perf inject --jit` leaves: a small ELF file for each generated function."""
+
+    def test_its_made_up_generation_is_no_contradiction(self):
+        file = self.program(name="jitted-7-1.so")
+        self.recorded(file, host=objects.THIS_HOST, with_id=False, like=file, generation=1)
+        self.assert_frames(["hot_[j];inlined_[j]"], "--jit")
+
+    def test_the_files_may_have_moved_with_the_recording(self):
+        self.recorded(self.program(name="run/jitted-7-1.so"), "/gone/jitted-7-1.so",
+                      name="run/perf.data")
+        self.assert_frames(NAMED, "run/perf.data")

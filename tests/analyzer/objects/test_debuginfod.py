@@ -1,15 +1,14 @@
 """Files from debuginfod servers, all of which these tests start on loopback."""
 import contextlib
-import http.server
 import os
 import pty
 import socket
 import subprocess
-import threading
 import time
 import urllib.request
 
 from tests.support import harness, objects
+from tests.support.objects import debuginfod_client as client
 
 
 def free_port():
@@ -18,9 +17,6 @@ def free_port():
 
 
 class Debuginfod(objects.TestCase):
-    def client(self, port, **more):
-        return {"DEBUGINFOD_URLS": f"http://127.0.0.1:{port}/", **more}
-
     def start_debuginfod(self, folder):
         port = free_port()
         server = self.enterContext(subprocess.Popen(
@@ -39,25 +35,6 @@ class Debuginfod(objects.TestCase):
                     break
                 time.sleep(0.05)
 
-    def serve(self, content, pause=0):
-        """Answer every request with these bytes, pausing half way. Return the port."""
-        class Handler(http.server.BaseHTTPRequestHandler):
-            def do_GET(self):
-                self.send_response(200)
-                self.send_header("Content-Length", len(content))
-                self.end_headers()
-                for half in content[:len(content) // 2], content[len(content) // 2:]:
-                    time.sleep(pause)
-                    self.wfile.write(half)
-
-            def log_message(self, *_):
-                pass
-
-        server = self.enterContext(http.server.HTTPServer(("127.0.0.1", 0), Handler))
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        self.addCleanup(server.shutdown)
-        return server.server_port
-
     def test_the_binary_and_its_debug_file_come_from_the_real_server(self):
         program = self.program(name="served/program")
         recording = self.load(objects.Recording(), program, "/app/program")
@@ -66,14 +43,14 @@ class Debuginfod(objects.TestCase):
         port = self.start_debuginfod("served")
         self.wait_until_served(port, self.build_id(program))
         self.assert_frames(["[program]", "[unknown]"])
-        self.assert_frames(["hot;inlined", "[unknown]"], env=self.client(port))
+        self.assert_frames(["hot;inlined", "[unknown]"], env=client(port))
         self.assertIn("no server has it", self.stderr)
         self.assertNotIn("warning", self.stderr)
 
     def test_a_wrong_file_from_a_server_is_not_used(self):
         self.recorded(self.program(), "/app/program")
-        port = self.serve(self.program(function="other").read_bytes())
-        self.assert_frames(["[program]"], env=self.client(port))
+        port = self.serve(lambda _, other=self.program(function="other").read_bytes(): other)
+        self.assert_frames(["[program]"], env=client(port))
         self.assertIn("/executable: its build id is", self.stderr)
 
     def test_a_silent_server_is_waited_for_once(self):
@@ -81,23 +58,71 @@ class Debuginfod(objects.TestCase):
         self.save(self.load(recording, self.program(function="other"), "/app/b"))
         server = self.enterContext(socket.create_server(("127.0.0.1", 0)))
         self.assert_frames(["[a]", "[b]"],
-                           env=self.client(server.getsockname()[1], DEBUGINFOD_TIMEOUT="1"))
+                           env=client(server.getsockname()[1], DEBUGINFOD_TIMEOUT="1"))
         self.assertEqual(self.stderr.count("warning: debuginfod"), 1)
         self.assertEqual(self.stderr.count("): no answer for 1 s"), 4)
+
+    def test_a_failure_is_neither_called_nor_cached_as_not_found(self):
+        program = self.program()
+        self.recorded(program, "/app/program")
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        good = self.serve(lambda _: program.read_bytes())
+        stalling = self.serve(lambda _: program.read_bytes(), pause=1.6)
+        for port, cause in [(self.serve(lambda _: 500), "HTTP status 500"),
+                            (self.serve(lambda _: 403), "HTTP status 403"),
+                            (silent, "no answer for 1 s"), (stalling, "stalled or too slow")]:
+            cache = {"DEBUGINFOD_CACHE_PATH": str(self.scratch / str(port))}
+            self.assert_frames(["[program]"], env=client(port, DEBUGINFOD_TIMEOUT="1", **cache))
+            self.assertRegex(self.stderr, f"warning: debuginfod: .*{cause}")
+            self.assertNotIn("no server has it", self.stderr)
+            self.assert_frames(["hot;inlined"], env=client(good, **cache))
+
+    def test_not_found_is_cached(self):
+        self.recorded(self.program(), "/app/program")
+        asked = []
+        port = self.serve(lambda path: asked.append(path) or 404)
+        for _ in range(2):
+            self.assert_frames(["[program]"], env=client(port))
+            self.assertEqual(self.stderr.count("no server has it"), 2)
+        self.assertEqual(len(asked), 2)
+
+    def test_a_bad_server_leaves_the_good_one_on(self):
+        recording = self.load(objects.Recording(), self.program(function="other"), "/app/a")
+        program = self.program()
+        self.save(self.load(recording, program, "/app/b"))
+        wanted = self.build_id(program)
+        good = self.serve(lambda path: program.read_bytes() if wanted in path else 404)
+        silent = self.enterContext(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+        for bad in silent, self.serve(lambda _: 503):
+            self.assert_frames(["[a]", "hot;inlined"], "-j1", env=client(
+                bad, good, DEBUGINFOD_TIMEOUT="1", DEBUGINFOD_CACHE_PATH=f"{self.scratch}/{bad}"))
+            self.assertEqual(self.stderr.count("warning: debuginfod"), 1)
+            self.assertIn(f"from http://127.0.0.1:{bad}:", self.stderr)
+            self.assertIn("the other servers lack it", self.stderr)
+
+    def test_the_cache_serves_when_no_server_does(self):
+        program = self.program()
+        self.recorded(program, "/app/b")
+        self.assert_frames(["hot;inlined"], env=client(self.serve(lambda _: program.read_bytes())))
+        other = self.program(function="other", name="other")
+        self.save(self.load(self.load(objects.Recording(), other, "/app/a"), program, "/app/b"))
+        closed = self.enterContext(socket.socket())
+        closed.bind(("127.0.0.1", 0))
+        self.assert_frames(["[a]", "hot;inlined"], "-j1", env=client(closed.getsockname()[1]))
 
     def test_a_refused_connection_is_one_warning(self):
         self.recorded(self.program(), "/app/program")
         closed = self.enterContext(socket.socket())
         closed.bind(("127.0.0.1", 0))
-        self.assert_frames(["[program]"], env=self.client(closed.getsockname()[1]))
+        self.assert_frames(["[program]"], env=client(closed.getsockname()[1]))
         self.assertEqual(self.stderr.count("warning: debuginfod"), 1)
 
     def test_a_slow_download_shows_progress_on_a_terminal(self):
         program = self.program()
         self.recorded(program, "/app/program")
-        port = self.serve(program.read_bytes(), pause=0.6)
+        port = self.serve(lambda _: program.read_bytes(), pause=1.2)
         terminal, its_end = pty.openpty()
         self.addCleanup(os.close, terminal)
         self.addCleanup(os.close, its_end)
-        self.assert_frames(["hot;inlined"], env=self.client(port, TERM="xterm"), stderr=its_end)
+        self.assert_frames(["hot;inlined"], env=client(port, TERM="xterm"), stderr=its_end)
         self.assertIn(b"downloading program", os.read(terminal, 65536))

@@ -45,6 +45,13 @@ class SymbolLists(TestCase):
     def setUp(self):
         self.write("kallsyms", KALLSYMS)
 
+    def test_the_list_that_record_kcore_saves(self):
+        self.save(self.sampled(0x100), "perf.data/data")
+        self.write("perf.data/kcore_dir/kallsyms", KALLSYMS)
+        self.reflame("pack")
+        for name in "perf.data", "perf.data/", "perf.data/data", "perf.data.tar.zst":
+            self.assertEqual(harness.leaves(self.fold(name)), {"first": 1}, name)
+
     def test_a_list_is_moved_by_the_slide(self):
         self.save(self.sampled(0, 0x1ff, 0x200, 0x2ff, 0x300, 0x500))
         self.assert_frames(["startup", "first", "second", "second", "[kernel]", "[kernel]"],

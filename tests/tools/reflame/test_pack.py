@@ -1,6 +1,7 @@
 """`reflame pack`, and its archives as input."""
 import io
 import os
+import re
 import shutil
 import tarfile
 
@@ -125,6 +126,44 @@ class Archives(objects.TestCase):
         self.write("program", (self.scratch / "dir/program").read_bytes())
         self.assert_frames(["[program]"], "perf.data.tar.zst")
         self.assert_frames(NAMED, "perf.data.tar.zst", "--symbol-dir", "dir")
+
+    def test_it_says_what_it_lacks(self):
+        recording = objects.Recording()
+        gone, kept = self.program(name="gone"), self.program(name="kept", function="other")
+        stripped = self.program(name="stripped", function="third")
+        for file in gone, gone, kept, stripped:
+            self.load(recording, file)
+        recording.map("//anon", 1 << 30, 4096)
+        recording.map_kernel(0xffffffff81000000, "5a" * 20)
+        recording.sample(1 << 30, *[0xffffffff81000100] * 3)
+        self.save(recording)
+        gone.unlink()
+        self.tool("strip", stripped)
+        lacks = re.findall(r"(warning: )?the archive lacks (.*), which affects (\d) of 8 samples",
+                           self.reflame("pack").stderr)
+        self.assertEqual(lacks, [
+            ("warning: ", "the symbols of the kernel", "3"), ("warning: ", str(gone), "2"),
+            ("warning: ", f"names for generated code, as in /tmp/perf-{objects.PID}.map", "1"),
+            ("", f"the debug file of the stripped {stripped}", "1")])
+        self.recorded(kept)
+        self.assertNotRegex(self.reflame("pack").stderr, "lacks|doctor")
+
+    def test_refused_and_unverified_files_give_the_same_warnings_and_causes(self):
+        recording = objects.Recording(objects.THIS_HOST)
+        self.load(recording, self.program(name="rebuilt"))
+        self.load(recording, self.program(name="unproven"), with_id=False)
+        self.program(name="rebuilt", function="other")
+        self.save(recording)
+        self.reflame("pack")
+        self.reflame("pack", "perf.data.tar.zst", "-o", "again.zst")
+        results = []
+        for name in "perf.data", "perf.data.tar.zst", "again.zst":
+            findings = self.reflame_json("doctor", name)["findings"]
+            results.append((re.findall("warning: .*", self.reflame("fold", name).stderr),
+                            sorted((item["cause"], item["object"] or "") for item in findings)))
+        self.assertEqual(results, [results[0]] * 3)
+        self.assertIn("rebuilt is not used: its build id", results[0][0][0])
+        self.assertLessEqual({"build-id-mismatch", "build-id-unrecorded"}, set(dict(results[0][1])))
 
     def test_several_inputs_equal_their_sum_and_share_equal_files(self):
         first, second = self.packed("a.data"), self.packed("b.data")
