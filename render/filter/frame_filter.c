@@ -2,6 +2,7 @@
 
 #include "base/profile_rewrite.h"
 #include "render/filter/pattern.h"
+#include "render/runtime/hide.h"
 
 /* What is true of a location. Of a stack: what is true of any of its locations. */
 enum mark {
@@ -138,6 +139,8 @@ static void rebuild_stacks(const struct frame_filter *filter, struct profile *pr
 
 struct error *frame_filter_apply(const struct frame_filter *filter, struct profile *profile)
 {
+    if (filter->hide_runtime)
+        hide_runtime(profile);
     bool changes_stacks =
         filter->hide || filter->only_user || filter->only_kernel || filter->collapse_recursion;
     if (!changes_stacks && !filter->focus && !filter->ignore)

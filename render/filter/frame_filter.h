@@ -10,6 +10,7 @@ struct frame_filter {
     const char *focus, *ignore, *hide;
     bool only_user, only_kernel;
     bool collapse_recursion;
+    bool hide_runtime; /* This comes first, so the expressions see what it leaves. */
 };
 
 /* Finds usage errors, so that they can be reported before any input is read. */

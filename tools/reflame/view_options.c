@@ -58,6 +58,9 @@ static const struct option_spec filter_specs[] = {
              "Percentages are then of the samples kept."},
     {"ignore", EXPRESSION(ignore), .help = "Drop the samples with a matching frame."},
     {"hide", EXPRESSION(hide), .help = "Remove matching frames. Their cost goes to the caller."},
+    {"hide-runtime", FLAG(filter.hide_runtime),
+     .help = "For Python, JavaScript and Java: remove the interpreter's frames between a script's "
+             "functions, and merge a function's compiled tiers. Native work stays."},
     {"only-user", FLAG(filter.only_user),
      .help = "Remove kernel frames, and drop the samples that have no others."},
     {"only-kernel", FLAG(filter.only_kernel),

@@ -1,0 +1,8 @@
+/* The suffixes that compilers and linkers give to their copies and parts of a function. */
+#pragma once
+
+#include "base/writer.h"
+
+/* Writes the name without them: "parse" for "parse.constprop.0.cold", "parse.llvm.8151372" and
+ * "parse [clone .isra.0]". A line or a tag after the suffix stays. */
+void write_without_clone_suffix(struct writer *writer, const char *name);
