@@ -5,6 +5,7 @@
 #include "analyzer/events/event_choice.h"
 #include "analyzer/process/machine.h"
 #include "analyzer/timeline.h"
+#include "base/critical_path.h"
 #include "formats/perf/counters.h"
 
 /* Set the first four members and zero the rest. */
@@ -20,6 +21,7 @@ struct feeder {
 
 /* Zeroed is empty. */
 struct sample_batch {
+    path_length path; /* When it was filled. */
     VECTOR(struct sample) samples;
     uint64_t mark;
 };

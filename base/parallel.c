@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/memory.h"
+#include "base/tasks.h"
 
 unsigned parallel_cores(void)
 {
@@ -16,33 +16,42 @@ unsigned parallel_cores(void)
     return cores > 0 ? cores : 1;
 }
 
-struct job {
+struct loop {
     void (*task)(void *context, size_t index);
     void *context;
     size_t count;
     atomic_size_t next;
+    path_length start;
 };
 
-static void *run_tasks(void *argument)
+static void run_iterations(void *context, size_t unused)
 {
-    struct job *job = argument;
-    for (size_t index; (index = atomic_fetch_add(&job->next, 1)) < job->count;)
-        job->task(job->context, index);
-    return NULL;
+    (void)unused;
+    struct loop *loop = context;
+    path_length longest = loop->start;
+    for (size_t index; (index = atomic_fetch_add(&loop->next, 1)) < loop->count;) {
+        critical_path_restart(loop->start);
+        loop->task(loop->context, index);
+        longest = max_u64(longest, critical_path_now());
+    }
+    critical_path_restart(longest);
 }
 
 void parallel_for(unsigned threads, size_t count, void (*task)(void *context, size_t index),
                   void *context)
 {
-    struct job job = {.task = task, .context = context, .count = count};
-    size_t wanted = min_u64(threads, count);
-    AUTO_FREE pthread_t *others = NEW_ARRAY(pthread_t, wanted);
-    size_t started = 0;
-    while (started + 1 < wanted && pthread_create(&others[started], NULL, run_tasks, &job) == 0)
-        started++;
-    run_tasks(&job);
-    while (started)
-        pthread_join(others[--started], NULL);
+    struct loop loop = {
+        .task = task, .context = context, .count = count, .start = critical_path_now()};
+    if (threads <= 1 || count <= 1) {
+        for (size_t index = 0; index < count; index++)
+            task(context, index);
+        return;
+    }
+    struct task_group helpers = task_group_nested();
+    for (size_t i = 1; i < min_u64(threads, count); i++)
+        task_start(&helpers, threads, run_iterations, &loop, 0);
+    run_iterations(&loop, 0);
+    task_group_wait(&helpers);
 }
 
 bool once_begin_slowly(struct once *once)

@@ -10,8 +10,8 @@
 unsigned parallel_cores(void);
 
 /* Calls task(context, i) for each i below count, started in order, on at most `threads` threads
- * of which the caller's is one. Returns when all are done. If the system grants fewer threads,
- * the tasks share those, so a task must not wait for a later one to start. */
+ * of the pool (tasks.h), of which the caller's is one. Returns when all are done. Fewer threads may
+ * be free, so a task must not wait for a later one to start. Loops may nest. */
 void parallel_for(unsigned threads, size_t count, void (*task)(void *context, size_t index),
                   void *context);
 

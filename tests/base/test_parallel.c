@@ -1,6 +1,7 @@
 #include <sched.h>
 
 #include "base/parallel.h"
+#include "base/tasks.h"
 #include "tests/support/unit.h"
 
 enum {
@@ -39,10 +40,66 @@ TEST(each_task_runs_once_and_finds_what_it_shares_made_once)
     }
 }
 
+enum {
+    THREADS = 8,
+    OUTER = 20,
+};
+
+struct census {
+    atomic_int runs, threads;
+};
+
+static void count_thread(void *context, size_t index)
+{
+    (void)index;
+    static _Thread_local bool counted;
+    struct census *census = context;
+    census->threads += !counted;
+    counted = true;
+    census->runs++;
+    sched_yield();
+}
+
+static void inner_loop(void *context, size_t index)
+{
+    (void)index;
+    parallel_for(THREADS, TASKS, count_thread, context);
+}
+
+TEST(nested_loops_share_one_pool)
+{
+    struct census census = {0};
+    parallel_for(THREADS, OUTER, inner_loop, &census);
+    assert_int_equal(census.runs, OUTER * TASKS);
+    assert_in_range(census.threads, 1, THREADS);
+}
+
+static void add_to_path(void *context, size_t index)
+{
+    critical_path_restart(critical_path_now() + ((const path_length *)context)[index]);
+}
+
+/* The lengths are far above any CPU time that the test takes. */
+TEST(the_critical_path_is_that_of_the_longest_task)
+{
+    const path_length hour = UINT64_C(3600000000000);
+    path_length lengths[] = {hour, 3 * hour, 2 * hour, hour};
+    parallel_for(2, COUNT_OF(lengths), add_to_path, lengths);
+    assert_int_equal(critical_path_now() / hour, 3);
+    struct task_group group = {0};
+    task_start(&group, 2, add_to_path, lengths, 2);
+    add_to_path(lengths, 0);
+    task_group_wait(&group);
+    assert_int_equal(critical_path_now() / hour, 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_and_finds_what_it_shares_made_once),
+        cmocka_unit_test(nested_loops_share_one_pool),
+        cmocka_unit_test(the_critical_path_is_that_of_the_longest_task),
     };
+    critical_path_measure();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

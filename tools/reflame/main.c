@@ -1,7 +1,9 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
+#include "base/critical_path.h"
 #include "base/version.h"
 #include "tools/reflame/arguments.h"
 #include "tools/reflame/console.h"
@@ -51,6 +53,9 @@ int main(int count, char **arguments)
     mem_tune();
     reserve_standard_streams();
     fatal_install();
+    bool measures_tasks = getenv("REFLAME_CRITICAL_PATH");
+    if (measures_tasks)
+        critical_path_measure();
     struct run run = {0};
     struct error *error = execute(&run, arguments + (count > 0));
     console_clear_progress(run.console);
@@ -63,5 +68,8 @@ int main(int count, char **arguments)
     console_destroy_cleanup(&run.console);
     option_values_free(&run.values);
     VECTOR_FREE(&run.operands);
+    if (measures_tasks)
+        fprintf(stderr, "work: %.4f s; critical path: %.4f s\n",
+                (double)critical_path_total_work() / 1e9, (double)critical_path_now() / 1e9);
     return (int)run.status;
 }
