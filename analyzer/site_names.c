@@ -153,8 +153,13 @@ void site_names_free(struct site_names *names)
 
 enum cause gap_cause(const struct site *site, enum cause cause)
 {
-    if (!site || cause != CAUSE_NO_UNWIND_INFO || object_image(site->info->object))
+    if (!site || cause != CAUSE_NO_UNWIND_INFO)
         return cause;
+    if (object_image(site->info->object)) {
+        struct code *code = unwind_info_code(site->info);
+        return code && code_exceeds_limits(code, site_instruction(site)) ? CAUSE_ANALYSIS_LIMIT
+                                                                         : cause;
+    }
     enum cause found = object_status(site->info->object).cause;
     bool explains = found == CAUSE_OBJECT_MISSING || found == CAUSE_BUILD_ID_MISMATCH ||
                     found == CAUSE_BUILD_ID_UNRECORDED;

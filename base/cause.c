@@ -10,6 +10,8 @@ static const struct {
     [CAUSE_STACK_DUMP_TOO_SMALL] = {"stack-dump-too-small", "the stack is larger than its dump"},
     [CAUSE_STACK_UNREADABLE] = {"stack-unreadable", "the kernel could not copy the stack"},
     [CAUSE_NO_UNWIND_INFO] = {"no-unwind-info", "the code has no usable unwind information"},
+    [CAUSE_ANALYSIS_LIMIT] =
+        {"analysis-limit", "the code has no unwind tables, and is beyond the limits of analysis"},
     [CAUSE_PRECISE_SKID] = {"precise-skid", "the sampled address is older than the stack"},
     [CAUSE_RESOURCE_LIMIT] = {"resource-limit",
                               "reflame lacked the memory or file descriptors to read a file"},

@@ -223,6 +223,21 @@ static void on_no_unwind_info(struct advice *advice)
     }
 }
 
+static void on_analysis_limit(struct advice *advice)
+{
+    say(advice,
+        "No unwind table covers this code, and no frame pointer gave a caller. Reading the code "
+        "was given up, because it shows no ordinary functions within the limits of the analysis.");
+    say(advice,
+        "Code from a runtime that keeps its own stack, such as Haskell's, looks like this. perf "
+        "does not copy that stack, so only the runtime's own profiler can show these callers.");
+    say_functions(advice, "The stacks end in");
+    fix_comment(advice, "If it is C, C++ or assembly, build it with -fasynchronous-unwind-tables, "
+                        "and give assembly code .cfi directives.");
+    fix_comment(advice, "Or, if a debug file holds its symbols or .debug_frame, name the folder:");
+    fix_rerun(advice, "", "--symbol-dir DIR");
+}
+
 /* "cycles:ppp" becomes "cycles", "cpu/cycles/uP" becomes "cpu/cycles/u". */
 static void write_imprecise(struct writer *out, const char *event)
 {
@@ -290,6 +305,7 @@ void advise_on_stacks(struct advice *advice)
         [CAUSE_STACK_DUMP_TOO_SMALL] = on_dump_too_small,
         [CAUSE_STACK_UNREADABLE] = on_stack_unreadable,
         [CAUSE_NO_UNWIND_INFO] = on_no_unwind_info,
+        [CAUSE_ANALYSIS_LIMIT] = on_analysis_limit,
         [CAUSE_PRECISE_SKID] = on_precise_skid,
         [CAUSE_UNMAPPED_ADDRESS] = on_unmapped_address,
     };

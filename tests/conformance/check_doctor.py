@@ -5,7 +5,8 @@ import re
 from tests.support import harness
 
 ABOUT_UNWINDING = {"no-call-graph", "no-frame-pointer", "chain-depth-limit", "stack-dump-too-small",
-                   "stack-unreadable", "no-unwind-info", "precise-skid", "unmapped-address"}
+                   "stack-unreadable", "no-unwind-info", "precise-skid", "unmapped-address",
+                   "analysis-limit"}
 # A frame of `script -v`: its name, its object, and words for how it was found and for its cause.
 BRACKETED = re.compile(r"^\t *[0-9a-f]+ (\[.*?\])(?:\+0x\w+)? \((.*)\)((?: \[[a-z-]+\])*)$", re.M)
 

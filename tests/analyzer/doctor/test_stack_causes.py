@@ -60,6 +60,17 @@ asm(".text; .globl obscure; .type obscure, @function; obscure:"
     "pop %rbp; jmp *hidden(%rip); .size obscure, . - obscure");
 int main(void) { start(60); obscure(); return sink; }
 """
+# As GHC's code: a long stretch with no symbols, calls or returns, and no frame pointer.
+NO_FUNCTIONS = r"""
+asm(".text; .Lfiller: .rept 100000; jmp *8(%rbp); .endr;"
+    ".Lspin: cmpl $0, done(%rip); je .Lspin; jmp *%rbx; .rept 100000; jmp *8(%rbp); .endr");
+int main(void) {
+    start(60);
+    asm volatile("push %%rbp; xor %%ebp, %%ebp; lea 1f(%%rip), %%rbx; jmp .Lspin; 1: pop %%rbp"
+                 ::: "rbx", "memory");
+    return 0;
+}
+"""
 WAITS_FOR_PERF = """
 int main(void) { start(20000); write(1, "\\n", 1); spin(); return 0; }
 """
@@ -152,6 +163,16 @@ class StackCauses(doctor.TestCase):
         finding = self.assert_top("no-unwind-info", about=program)
         self.assertIn("The stacks end in obscure (", finding["evidence"])
         self.assertIn("-fasynchronous-unwind-tables", finding["fix"])
+
+    @on_x86_64
+    def test_analysis_limit(self):
+        program = self.build(NO_FUNCTIONS, "-s")
+        self.run_perf()
+        findings = {finding["cause"]: finding for finding in self.doctor()["findings"]}
+        finding = findings["analysis-limit"]
+        self.assertEqual(finding["object"], str(program))
+        self.assertGreater(finding["samples"], 0.9 * findings["stripped"]["samples"])
+        self.assertIn("keeps its own stack", finding["evidence"])
 
     def test_precise_skid(self):
         """A timer has no skid, so each sample gets the address of a function that has returned."""
