@@ -1,5 +1,6 @@
 #include "analyzer/transfer.h"
 
+#include "analyzer/objects/generated.h"
 #include "analyzer/site_names.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "formats/elf/image.h"
@@ -86,6 +87,8 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
         .address = site ? site_instruction(site) : 0,
         .object = site && site->info ? object_id(transfer, site) : NO_ID,
     };
+    if (location.object != NO_ID)
+        location.address = generated_location_address(site->info->object, location.address);
     if (tag >= GAP_TAG) {
         location.name = profile_intern(profile, is_root ? NAME_TRUNCATED : NAME_SKIPPED);
         location.kind = FRAME_GAP;

@@ -1,4 +1,5 @@
-/* The object for a process's generated code, named from its perf-PID.map and its jitdump file. */
+/* The object for a process's generated code, named from its perf-PID.map and its jitdump files. It
+ * also implements generated.h. */
 #pragma once
 
 #include "analyzer/objects/object_base.h"

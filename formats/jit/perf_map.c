@@ -20,8 +20,7 @@ static bool read_line(struct code_map *map, const uint8_t *at, const uint8_t *en
     uint64_t start, size;
     if (!scan_field(&at, end, &start) || !scan_field(&at, end, &size))
         return false;
-    code_map_add(map, start, size, 0, (struct bytes){at, end - at});
-    return true;
+    return code_map_add(map, start, size, 0, (struct bytes){at, end - at});
 }
 
 void code_map_read_text(struct code_map *map, struct bytes text)

@@ -27,6 +27,7 @@ enum {
 #define MEMBER_OLD_KALLSYMS "kallsyms-of-any-boot"
 #define MEMBER_JIT_MAP "perf.map"
 #define MEMBER_JIT_DUMP "jit.dump"
+#define MEMBER_JIT_DUMP_FORMAT "jit.%u.dump" /* A process's further dumps, from 2. */
 #define MEMBER_REFUSED_FORMAT "refused.%u"
 /* These are empty. */
 #define MEMBER_DOUBTED "build-id-is-wrong"

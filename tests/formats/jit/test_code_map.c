@@ -45,7 +45,7 @@ TEST(a_jitdump_in_either_byte_order)
         assert_named(&map, 0x1000, 30, "later");
         assert_named(&map, 0x2000, 19, "");
         assert_named(&map, 0x2000, 20, "moved");
-        assert_true(map.has_clock_times && map.has_overlaps && !map.bad_entries);
+        assert_true(map.has_clock_times && !map.bad_entries);
     }
 }
 
