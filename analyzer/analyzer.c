@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analyzer/events/waits.h"
+#include "analyzer/objects/store.h"
 #include "analyzer/pipeline.h"
 #include "analyzer/stitch/stitcher.h"
 #include "analyzer/transfer.h"
@@ -127,10 +128,18 @@ static void add_input(const struct analysis *analysis, const struct input *input
     VECTOR_PUSH(&profile->inputs, added);
 }
 
+static void forget_object(void *unwind_infos, struct object *object)
+{
+    unwind_info_table_forget(unwind_infos, object);
+}
+
 struct error *analyzer_read(struct analyzer *analyzer, struct input *input, struct profile *profile)
 {
     const struct analyzer_options *options = &analyzer->options;
     const char *name = input_name(input);
+    bool keeps_objects = options->keep_objects || options->observer;
+    object_store_begin_input(analyzer->objects, keeps_objects ? NULL : forget_object,
+                             &analyzer->unwind_infos);
     CLEANUP(perf_reader_close_cleanup) struct perf_reader *reader = NULL;
     TRY(perf_reader_open(input, options->reporter, &reader));
     const struct perf_header *header = perf_reader_header(reader);

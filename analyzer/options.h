@@ -31,6 +31,9 @@ struct analyzer_options {
     enum weight_kind weight;
     bool no_inline, no_stitch;
     bool lines, symbol_versions, signatures;
+    /* Keeps the objects of every input in the store. Otherwise, and unless there is an observer,
+     * only those of the last one are sure to be there. */
+    bool keep_objects;
     unsigned threads; /* 0: all usable cores. */
     const struct reporter *reporter;
     const struct analysis_observer *observer;

@@ -4,6 +4,7 @@
 #include "analyzer/objects/find_binary.h"
 #include "analyzer/objects/find_debug.h"
 #include "analyzer/objects/mapping_kind.h"
+#include "analyzer/objects/pack/layout.h"
 #include "analyzer/symbols/function_table.h"
 #include "base/text.h"
 
@@ -43,6 +44,32 @@ static const struct elf_image *binary_image(struct object_base *base)
         once_end(&file->binary_sought);
     }
     return file->files.binary.image;
+}
+
+bool file_object_is_shareable(struct object_base *base)
+{
+    return base->ops == &file_object_ops && !base->object.build_id.size &&
+           file_of(base)->files.binary.image;
+}
+
+static uint64_t packed_files_of(const struct object_base *base)
+{
+    const struct archive_contents *archive = base->target.origin->archive;
+    return archive ? packed_fingerprint(archive, &base->object, &base->target.mapping) : 0;
+}
+
+bool file_object_can_share(struct object_base *earlier, struct object_base *later)
+{
+    if (later->object.kind != earlier->object.kind || later->object.build_id.size ||
+        strcmp(later->object.path, earlier->object.path) != 0 ||
+        packed_files_of(later) != packed_files_of(earlier) || !binary_image(later) ||
+        file_of(later)->evidence != file_of(earlier)->evidence)
+        return false;
+    const struct found_elf *a = &file_of(earlier)->files.binary, *b = &file_of(later)->files.binary;
+    /* What has no path is a member of equal archives, or the running kernel's vDSO. */
+    return strcmp(a->path ?: "", b->path ?: "") == 0 &&
+           a->image->file.size == b->image->file.size &&
+           memcmp(a->image->build_id.bytes, b->image->build_id.bytes, BUILD_ID_MAX) == 0;
 }
 
 static const struct elf_image *debug_image(struct object_base *base)

@@ -15,7 +15,7 @@ enum object_kind {
 
 /* These members never change. */
 struct object {
-    uint32_t index; /* Counts up from 0 within the store. */
+    uint32_t index; /* Small, and unique in the store. A released object's is given out again. */
     enum object_kind kind;
     const char *path;         /* As recorded. For generated code, /tmp/perf-PID.map. */
     const char *name;         /* What stands in brackets: "libc.so.6", "vdso", "kernel". */

@@ -35,6 +35,12 @@ struct object_ops {
     void (*describe)(struct object_base *base, struct object_status *status);
 };
 
+/* `identity` needs no name. Its strings and the mapping's are copied. */
+struct object_base *object_base_create(const struct object_ops *ops, const struct object *identity,
+                                       const struct origin *origin,
+                                       const struct recorded_mapping *mapping);
+void object_base_destroy(struct object_base *base);
+
 static inline struct object_base *object_base_of(struct object *object)
 {
     return (struct object_base *)object;

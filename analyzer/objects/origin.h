@@ -6,6 +6,7 @@
 
 struct origin {
     struct search_places *places;
+    uint64_t number; /* Counts the recordings of a run, from 1. */
     struct origin_facts facts;
     const struct archive_contents *archive; /* The one that the recording came in, or NULL. */
     enum host_relation relation;

@@ -7,7 +7,7 @@
 #include "analyzer/objects/jit.h"
 #include "analyzer/objects/kernel/kernel.h"
 #include "analyzer/objects/mapping_kind.h"
-#include "analyzer/objects/pack/layout.h"
+#include "analyzer/objects/scope.h"
 #include "base/hash.h"
 #include "formats/archive/contents.h"
 
@@ -21,26 +21,36 @@ static const struct object_ops *const ops_of_kind[] = {
     [OBJECT_KERNEL_SYMBOL] = &kernel_symbol_object_ops,
 };
 
-/* Mappings show the same object if this, the kind, the path and the build id are the same. A member
- * that does not matter for a kind of object is 0. */
-struct object_scope {
-    uint64_t owner; /* The origin's number, or 0 if several may share the object. */
-    uint64_t device, inode, generation;
-    uint64_t start, length, offset; /* Of the kernel's mappings. */
-    uint64_t packed_files;          /* The fingerprint of an archive's files for the object. */
-    uint64_t is_32_bit_vdso;
+enum {
+    /* An object that so many inputs in a row did not map is released. More would cost memory when
+     * all inputs differ, and fewer would read files again when a few kinds of input take turns. */
+    INPUTS_TO_KEEP = 8
 };
 
-struct stored_object {
-    struct object_base *base;
-    struct object_scope scope;
+struct stored_archive {
+    struct archive_contents *contents;
+    size_t users; /* Origins, and the store while it is the current archive. */
 };
 
 struct stored_origin {
     struct origin origin; /* First, so that a pointer to one is a pointer to the other. */
     struct object_store *store;
-    uint64_t number; /* From 1. */
+    struct stored_archive *archive;
     struct object_base *kernel;
+    size_t object_count; /* Of the objects that it showed first. */
+    struct arena arena;
+};
+
+struct stored_object {
+    struct object_base *base;
+    struct object_scope scope;
+    uint64_t last_origin; /* The number of the last one that mapped it. */
+};
+
+/* An object has a second key if an origin shares it although no build id says that it may. */
+struct stored_key {
+    struct object_scope scope;
+    uint32_t object; /* Its place in `objects`. */
 };
 
 struct object_store {
@@ -48,12 +58,16 @@ struct object_store {
     struct kallsyms_cache *kallsyms;
 
     /* These belong to the thread that reads records. */
-    struct arena arena;
-    VECTOR(struct stored_object) objects;
-    struct id_index index;
+    VECTOR(struct stored_origin *) origins;
     uint64_t origin_count;
-    struct archive_contents *archive;
-    VECTOR(struct archive_contents *) archives;
+    struct stored_archive *archive;
+    VECTOR(struct stored_object) objects;
+    VECTOR(uint32_t) free_indices;
+    VECTOR(struct stored_key) keys;
+    struct id_index key_index;
+    /* The objects of earlier origins that have a binary and no build id: from the hash of a path to
+     * the latest one's place in `objects`. */
+    struct map earlier_files;
 };
 
 struct error *object_store_create(const struct object_store_options *options,
@@ -66,13 +80,26 @@ struct error *object_store_create(const struct object_store_options *options,
     return NULL;
 }
 
-static void release_object(struct object_base *base)
+static void drop_archive(struct stored_archive *archive)
 {
-    if (base->ops->release)
-        base->ops->release(base);
-    source_files_free(&base->sources);
-    pthread_mutex_destroy(&base->sources_lock);
-    search_target_free(&base->target);
+    if (!archive || --archive->users)
+        return;
+    archive_contents_destroy(archive->contents);
+    free(archive);
+}
+
+static void destroy_origin(struct stored_origin *origin)
+{
+    drop_archive(origin->archive);
+    arena_free(&origin->arena);
+    free(origin);
+}
+
+static void clear_keys(struct object_store *store)
+{
+    VECTOR_FREE(&store->keys);
+    id_index_free(&store->key_index);
+    map_free(&store->earlier_files);
 }
 
 void object_store_destroy(struct object_store *store)
@@ -80,15 +107,16 @@ void object_store_destroy(struct object_store *store)
     if (!store)
         return;
     VECTOR_EACH (stored, &store->objects)
-        release_object(stored->base);
-    VECTOR_EACH (archive, &store->archives)
-        archive_contents_destroy(*archive);
+        object_base_destroy(stored->base);
+    VECTOR_EACH (origin, &store->origins)
+        destroy_origin(*origin);
+    drop_archive(store->archive);
     VECTOR_FREE(&store->objects);
-    VECTOR_FREE(&store->archives);
-    id_index_free(&store->index);
+    VECTOR_FREE(&store->origins);
+    VECTOR_FREE(&store->free_indices);
+    clear_keys(store);
     kallsyms_cache_destroy(store->kallsyms);
     search_places_free(&store->places);
-    arena_free(&store->arena);
     free(store);
 }
 
@@ -109,16 +137,21 @@ static const char *copy_fact(struct arena *arena, const char *text)
 
 struct origin *object_store_add_origin(struct object_store *store, const struct origin_facts *facts)
 {
-    struct stored_origin *stored = ARENA_NEW(&store->arena, struct stored_origin);
+    struct stored_origin *stored = NEW(struct stored_origin);
     *stored = (struct stored_origin){
-        .origin = {.places = &store->places, .facts = *facts, .archive = store->archive},
+        .origin = {.places = &store->places, .number = ++store->origin_count, .facts = *facts},
         .store = store,
-        .number = ++store->origin_count,
+        .archive = store->archive,
     };
+    VECTOR_PUSH(&store->origins, stored);
     struct origin *origin = &stored->origin;
-    origin->facts.path = copy_fact(&store->arena, facts->path);
-    origin->facts.host_name = copy_fact(&store->arena, facts->host_name);
-    origin->facts.kernel_release = copy_fact(&store->arena, facts->kernel_release);
+    origin->facts.path = copy_fact(&stored->arena, facts->path);
+    origin->facts.host_name = copy_fact(&stored->arena, facts->host_name);
+    origin->facts.kernel_release = copy_fact(&stored->arena, facts->kernel_release);
+    if (store->archive) {
+        store->archive->users++;
+        origin->archive = store->archive->contents;
+    }
     origin->relation =
         origin->archive ? HOST_OTHER : host_relation_to(&store->places.host, &origin->facts);
     return origin;
@@ -126,59 +159,16 @@ struct origin *object_store_add_origin(struct object_store *store, const struct 
 
 void object_store_use_archive(struct object_store *store, struct archive_contents *archive)
 {
-    store->archive = archive;
-    if (archive)
-        VECTOR_PUSH(&store->archives, archive);
+    drop_archive(TAKE(store->archive));
+    if (archive) {
+        store->archive = NEW(struct stored_archive);
+        *store->archive = (struct stored_archive){.contents = archive, .users = 1};
+    }
 }
 
-static struct stored_origin *stored_of(struct origin *origin)
+static struct stored_origin *stored_of(const struct origin *origin)
 {
     return (struct stored_origin *)origin;
-}
-
-static struct object_scope inode_scope(uint64_t owner, const struct recorded_mapping *mapping)
-{
-    uint64_t device = (uint64_t)mapping->device_major << 32 | mapping->device_minor;
-    return (struct object_scope){.owner = owner,
-                                 .device = device,
-                                 .inode = mapping->inode,
-                                 .generation = mapping->inode_generation};
-}
-
-/* Inputs share an object if the search for its files must come out the same for each. */
-static struct object_scope file_scope(struct origin *origin, const struct object *object,
-                                      const struct recorded_mapping *mapping)
-{
-    if (!object->build_id.size)
-        return inode_scope(stored_of(origin)->number, mapping);
-    if (!origin->archive)
-        return origin->relation == HOST_SAME ? inode_scope(0, mapping) : (struct object_scope){0};
-    struct object named = *object;
-    CLEANUP(arena_free) struct arena arena = {0};
-    named.name = name_of_object(&arena, object->kind, path_of_file(&arena, object->path));
-    if (packed_doubts_id(origin->archive, &named, mapping))
-        return inode_scope(stored_of(origin)->number, mapping);
-    return (struct object_scope){.packed_files =
-                                     packed_fingerprint(origin->archive, &named, mapping)};
-}
-
-static struct object_scope scope_of(struct origin *origin, const struct object *object,
-                                    const struct recorded_mapping *mapping)
-{
-    if (object->kind == OBJECT_FILE)
-        return file_scope(origin, object, mapping);
-    if (object->kind == OBJECT_SPECIAL)
-        return (struct object_scope){0};
-    if (object->kind == OBJECT_JIT)
-        return (struct object_scope){.owner = stored_of(origin)->number};
-    if (object->kind != OBJECT_VDSO)
-        return (struct object_scope){.owner = stored_of(origin)->number,
-                                     .start = mapping->start,
-                                     .length = mapping->length,
-                                     .offset = mapping->offset};
-    struct object_scope scope = file_scope(origin, object, mapping);
-    scope.is_32_bit_vdso = mapping->start <= UINT32_MAX;
-    return scope;
 }
 
 struct object_key {
@@ -187,50 +177,52 @@ struct object_key {
     struct object_scope scope;
 };
 
-static bool object_matches(const void *pointer, uint32_t id)
+static bool key_matches(const void *pointer, uint32_t id)
 {
     const struct object_key *key = pointer;
-    const struct stored_object *stored = &key->store->objects.items[id];
-    const struct object *object = &stored->base->object;
+    const struct stored_key *stored = &key->store->keys.items[id];
+    const struct object *object = &key->store->objects.items[stored->object].base->object;
     return object->kind == key->object.kind &&
            memcmp(&stored->scope, &key->scope, sizeof key->scope) == 0 &&
            memcmp(object->build_id.bytes, key->object.build_id.bytes, BUILD_ID_MAX) == 0 &&
            strcmp(object->path, key->object.path) == 0;
 }
 
-static uint64_t hash_key(const struct object_key *key)
+static uint64_t hash_path(const struct object *object)
 {
-    uint64_t hash = hash_bytes(key->object.path, strlen(key->object.path));
-    hash = hash_combine(hash, hash_bytes(key->object.build_id.bytes, BUILD_ID_MAX));
-    return hash_combine(hash, hash_bytes(&key->scope, sizeof key->scope));
+    return hash_bytes(object->path, strlen(object->path));
 }
 
-static struct object_base *add_object(struct origin *origin, const struct object_key *key,
-                                      const struct recorded_mapping *mapping)
+/* The key's place in `keys`. That is the end if it is new, and the caller then adds it. */
+static uint32_t intern_key(struct object_store *store, const struct object_key *key)
+{
+    uint64_t hash =
+        hash_combine(hash_path(&key->object), hash_bytes(key->object.build_id.bytes, BUILD_ID_MAX));
+    hash = hash_combine(hash, hash_bytes(&key->scope, sizeof key->scope));
+    return id_index_intern(&store->key_index, hash, key_matches, key, store->keys.count);
+}
+
+/* Returns the object's place in `objects`. */
+static uint32_t add_object(struct origin *origin, const struct object_key *key,
+                           const struct recorded_mapping *mapping)
 {
     struct object_store *store = stored_of(origin)->store;
     enum object_kind kind = key->object.kind;
-    struct object_base *base = arena_alloc(&store->arena, ops_of_kind[kind]->size);
-    *base = (struct object_base){
-        .object = key->object,
-        .ops = ops_of_kind[kind],
-        .target = {.object = &base->object, .origin = origin, .mapping = *mapping},
-    };
-    struct search_target *target = &base->target;
-    search_log_init(&target->log);
-    pthread_mutex_init(&base->sources_lock, NULL);
-    target->mapping.path = arena_strdup(&store->arena, mapping->path);
-    base->object.index = store->objects.count;
-    base->object.path = key->object.path == mapping->path
-                            ? target->mapping.path
-                            : arena_strdup(&store->arena, key->object.path);
-    target->file_path = path_of_file(&store->arena, base->object.path);
-    base->object.name = name_of_object(&store->arena, kind, target->file_path);
+    struct object_base *base = object_base_create(ops_of_kind[kind], &key->object, origin, mapping);
+    const union map_value *earlier = map_find(&store->earlier_files, hash_path(&key->object));
+    if (earlier && file_object_can_share(store->objects.items[earlier->number].base, base)) {
+        object_base_destroy(base);
+        return earlier->number;
+    }
     if (kind == OBJECT_KERNEL || kind == OBJECT_MODULE)
         kernel_object_init(base, kind == OBJECT_KERNEL ? base : stored_of(origin)->kernel,
                            store->kallsyms);
+    base->object.index = store->free_indices.count
+                             ? store->free_indices.items[--store->free_indices.count]
+                             : store->objects.count;
+    stored_of(origin)->object_count++;
     VECTOR_PUSH(&store->objects, (struct stored_object){.base = base, .scope = key->scope});
-    return base;
+    return store->objects.count - 1;
 }
 
 static struct object_base *intern(struct origin *origin, enum object_kind kind,
@@ -249,11 +241,63 @@ static struct object_base *intern(struct origin *origin, enum object_kind kind,
         if (!mapping->build_id.size)
             key.object.build_id = origin->facts.kernel_build_id;
     }
-    key.scope = scope_of(origin, &key.object, mapping);
-    uint32_t id =
-        id_index_intern(&store->index, hash_key(&key), object_matches, &key, store->objects.count);
-    return id < store->objects.count ? store->objects.items[id].base
-                                     : add_object(origin, &key, mapping);
+    key.scope = object_scope_of(origin, &key.object, mapping);
+    uint32_t id = intern_key(store, &key);
+    if (id == store->keys.count)
+        VECTOR_PUSH(&store->keys, (struct stored_key){.scope = key.scope,
+                                                      .object = add_object(origin, &key, mapping)});
+    struct stored_object *stored = &store->objects.items[store->keys.items[id].object];
+    stored->last_origin = origin->number;
+    return stored->base;
+}
+
+static void release_objects(struct object_store *store, object_forgetter *forget, void *context)
+{
+    size_t kept = 0;
+    VECTOR_EACH (stored, &store->objects) {
+        struct object_base *base = stored->base;
+        bool can_be_shared = !stored->scope.owner || file_object_is_shareable(base);
+        if (can_be_shared && store->origin_count - stored->last_origin < INPUTS_TO_KEEP) {
+            store->objects.items[kept++] = *stored;
+            continue;
+        }
+        forget(context, &base->object);
+        VECTOR_PUSH(&store->free_indices, base->object.index);
+        stored_of(base->target.origin)->object_count--;
+        object_base_destroy(base);
+    }
+    store->objects.count = kept;
+}
+
+static void release_origins(struct object_store *store)
+{
+    size_t kept = 0;
+    VECTOR_EACH (origin, &store->origins) {
+        if ((*origin)->object_count)
+            store->origins.items[kept++] = *origin;
+        else
+            destroy_origin(*origin);
+    }
+    store->origins.count = kept;
+}
+
+void object_store_begin_input(struct object_store *store, object_forgetter *forget, void *context)
+{
+    if (forget) {
+        release_objects(store, forget, context);
+        release_origins(store);
+    }
+    kallsyms_cache_begin_input(store->kallsyms, INPUTS_TO_KEEP);
+    clear_keys(store);
+    for (size_t i = 0; i < store->objects.count; i++) {
+        const struct stored_object *stored = &store->objects.items[i];
+        struct object_key key = {
+            .store = store, .object = stored->base->object, .scope = stored->scope};
+        if (!stored->scope.owner && intern_key(store, &key) == store->keys.count)
+            VECTOR_PUSH(&store->keys, (struct stored_key){.scope = key.scope, .object = i});
+        if (file_object_is_shareable(stored->base))
+            map_insert(&store->earlier_files, hash_path(&key.object))->number = i;
+    }
 }
 
 struct object *origin_kernel(struct origin *origin)
@@ -267,7 +311,7 @@ struct object *origin_kernel(struct origin *origin)
 
 struct object *origin_intern(struct origin *origin, const struct recorded_mapping *mapping)
 {
-    struct arena *arena = &stored_of(origin)->store->arena;
+    struct arena *arena = &stored_of(origin)->arena;
     enum object_kind kind = mapping_kind(mapping);
     /* With --buildid-mmap only this mapping has the kernel's id. Once there is a kernel object,
      * samples may be under way, and other threads may be reading the facts. */

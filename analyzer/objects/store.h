@@ -1,7 +1,7 @@
 /* The objects of a run: everything that recordings show code in, and the search for their files.
  *
- * The functions here do no I/O and belong to the one thread that reads records, unless they say
- * otherwise. An object's files are looked for when they are first wanted: see object.h. */
+ * The functions here belong to the one thread that reads records. An object's files are looked for
+ * when they are first wanted: see object.h. */
 #pragma once
 
 #include "analyzer/objects/identity.h"
@@ -19,7 +19,7 @@ MUST_USE struct error *object_store_create(const struct object_store_options *op
 void object_store_destroy(struct object_store *store);
 DEFINE_CLEANUP(struct object_store *, object_store_destroy)
 
-/* Objects in the order in which they were first mapped. An object's `index` is its place here. */
+/* Objects in the order in which they were first mapped. */
 size_t object_store_count(const struct object_store *store);
 struct object *object_store_get(const struct object_store *store, size_t index);
 
@@ -28,7 +28,16 @@ struct object *object_store_get(const struct object_store *store, size_t index);
 MUST_USE struct error *object_store_open_file(struct object_store *store, const char *path,
                                               struct object **object);
 
-/* One for each recording. It copies the facts, and lasts as long as the store. */
+/* Told of an object that is about to be released. */
+typedef void object_forgetter(void *context, struct object *object);
+
+/* Call between recordings, while no other thread uses the store. It lets the next recording share
+ * the binaries of earlier ones even where it has no build ids. Unless `forget` is NULL, it also
+ * releases what no later recording is likely to share, so that memory does not grow with their
+ * number. */
+void object_store_begin_input(struct object_store *store, object_forgetter *forget, void *context);
+
+/* One for each recording. It copies the facts, and lasts until the next input begins. */
 struct origin *object_store_add_origin(struct object_store *store,
                                        const struct origin_facts *facts);
 

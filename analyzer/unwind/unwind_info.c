@@ -17,16 +17,25 @@ struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struc
     return *info;
 }
 
+static void destroy_info(struct unwind_info *info)
+{
+    if (!info)
+        return;
+    unwind_tables_free(&info->tables);
+    site_table_free(&info->sites);
+    free(info);
+}
+
+void unwind_info_table_forget(struct unwind_info_table *table, const struct object *object)
+{
+    if (object->index < table->by_object.count)
+        destroy_info(TAKE(table->by_object.items[object->index]));
+}
+
 void unwind_info_table_free(struct unwind_info_table *table)
 {
-    VECTOR_EACH (entry, &table->by_object) {
-        struct unwind_info *info = *entry;
-        if (!info)
-            continue;
-        unwind_tables_free(&info->tables);
-        site_table_free(&info->sites);
-        free(info);
-    }
+    VECTOR_EACH (info, &table->by_object)
+        destroy_info(*info);
     VECTOR_FREE(&table->by_object);
 }
 

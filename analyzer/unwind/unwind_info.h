@@ -20,6 +20,8 @@ struct unwind_info_table {
 };
 
 struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struct object *object);
+/* Frees the entry, if any, of an object that is being released. */
+void unwind_info_table_forget(struct unwind_info_table *table, const struct object *object);
 void unwind_info_table_free(struct unwind_info_table *table);
 
 /* Both NULL unless the object's file was found and is for a supported architecture. */

@@ -73,8 +73,7 @@ static void examine_list(struct search *base, const struct candidate *file)
     struct search_target *target = base->target;
     struct found_kallsyms names = {0};
     struct bytes text;
-    struct error *error = kallsyms_cache_read(search->cache, file, search_options(target)->reporter,
-                                              &names.list, &text);
+    struct error *error = kallsyms_cache_read(search->cache, target, file, &names.list, &text);
     if (error) {
         search_fail(base, file->place, error);
         return;

@@ -16,7 +16,12 @@ enum {
 
 struct cached_list {
     struct file_identity file;
-    const uint8_t *memory; /* For a candidate that is no file. */
+    /* For a candidate in memory: a hash of its bytes, and where the current input has them. */
+    uint64_t content_hash;
+    const uint8_t *memory;
+    bool is_pipe;        /* It cannot be read again. */
+    atomic_size_t users; /* Objects that were given it. */
+    size_t idle_inputs;  /* How many have begun since it was last asked for. */
     struct kallsyms symbols;
     struct writer text;
     struct error *failure;
@@ -34,14 +39,32 @@ struct kallsyms_cache *kallsyms_cache_create(void)
     return cache;
 }
 
+static void destroy_list(struct cached_list *list)
+{
+    kallsyms_free(&list->symbols);
+    writer_free(&list->text);
+    error_destroy(list->failure);
+    free(list);
+}
+
+void kallsyms_cache_begin_input(struct kallsyms_cache *cache, size_t inputs_to_keep)
+{
+    size_t kept = 0;
+    VECTOR_EACH (entry, &cache->lists) {
+        struct cached_list *list = *entry;
+        list->memory = NULL;
+        if (list->users || list->is_pipe || list->idle_inputs++ < inputs_to_keep)
+            cache->lists.items[kept++] = list;
+        else
+            destroy_list(list);
+    }
+    cache->lists.count = kept;
+}
+
 void kallsyms_cache_destroy(struct kallsyms_cache *cache)
 {
-    VECTOR_EACH (list, &cache->lists) {
-        kallsyms_free(&(*list)->symbols);
-        writer_free(&(*list)->text);
-        error_destroy((*list)->failure);
-        free(*list);
-    }
+    VECTOR_EACH (list, &cache->lists)
+        destroy_list(*list);
     VECTOR_FREE(&cache->lists);
     pthread_mutex_destroy(&cache->lock);
     free(cache);
@@ -126,31 +149,50 @@ static struct error *read_list(struct cached_list *list, const struct candidate 
     return NULL;
 }
 
-static struct cached_list *find_list(const struct kallsyms_cache *cache,
-                                     const struct candidate *file)
+/* The list for a candidate, which is new if it has no lines and no failure. Many archives hold
+ * equal copies of one list, so a candidate in memory is known by its contents. */
+static struct cached_list *intern_list(struct kallsyms_cache *cache, const struct candidate *file)
 {
+    struct cached_list wanted = {.file = file_identity_of(&file->status),
+                                 .memory = file->bytes.data,
+                                 .is_pipe = file->path && !S_ISREG(file->status.st_mode)};
     VECTOR_EACH (list, &cache->lists)
-        if (!file->path ? file->bytes.size && (*list)->memory == file->bytes.data
-                        : file_identity_equal((*list)->file, file_identity_of(&file->status)))
+        if (file->path ? file_identity_equal((*list)->file, wanted.file)
+                       : file->bytes.size && (*list)->memory == wanted.memory)
             return *list;
-    return NULL;
+    if (!file->path && file->bytes.size) {
+        wanted.content_hash = hash_bytes(file->bytes.data, file->bytes.size) ?: 1;
+        VECTOR_EACH (list, &cache->lists) {
+            if ((*list)->content_hash == wanted.content_hash) {
+                (*list)->memory = wanted.memory;
+                return *list;
+            }
+        }
+    }
+    struct cached_list *list = NEW(struct cached_list);
+    *list = wanted;
+    VECTOR_PUSH(&cache->lists, list);
+    return list;
 }
 
-struct error *kallsyms_cache_read(struct kallsyms_cache *cache, const struct candidate *file,
-                                  const struct reporter *reporter, const struct kallsyms **symbols,
+static void release_list(void *list)
+{
+    ((struct cached_list *)list)->users--;
+}
+
+struct error *kallsyms_cache_read(struct kallsyms_cache *cache, struct search_target *target,
+                                  const struct candidate *file, const struct kallsyms **symbols,
                                   struct bytes *text)
 {
     SCOPED_LOCK(&cache->lock);
-    struct cached_list *list = find_list(cache, file);
-    if (!list) {
-        list = NEW(struct cached_list);
-        *list = (struct cached_list){.file = file_identity_of(&file->status),
-                                     .memory = file->bytes.data};
-        list->failure = read_list(list, file, reporter);
-        VECTOR_PUSH(&cache->lists, list);
-    }
+    struct cached_list *list = intern_list(cache, file);
+    if (!list->symbols.lines && !list->failure)
+        list->failure = read_list(list, file, search_options(target)->reporter);
+    list->idle_inputs = 0;
     if (list->failure)
         return error_copy(list->failure);
+    list->users++;
+    search_target_own(target, release_list, list);
     *symbols = &list->symbols;
     *text = bytes_in_memory(list, file);
     return NULL;

@@ -68,8 +68,9 @@ uint64_t packed_fingerprint(const struct archive_contents *archive, const struct
     uint64_t hash = 1;
     for (size_t i = 0; i < members.count; i++) {
         const struct archive_member *member = &members.items[i];
-        hash = hash_combine(hash, hash_bytes(member->name, strlen(member->name)));
+        const char *name = member->name + strlen(folder);
+        hash = hash_combine(hash, hash_bytes(name, strlen(name)));
         hash = hash_combine(hash_combine(hash, member->bytes.size), member->checksum);
     }
-    return hash;
+    return hash ?: 1;
 }

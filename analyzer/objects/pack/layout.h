@@ -45,6 +45,6 @@ char *packed_source_member(const char *path);
 /* Whether the archive says that the mapping's build id is another file's. */
 bool packed_doubts_id(const struct archive_contents *archive, const struct object *object,
                       const struct recorded_mapping *mapping);
-/* A number that is equal for two archives if they hold the same files for an object's build id. */
+/* A number that is equal for two archives if they hold the same files for an object. Never 0. */
 uint64_t packed_fingerprint(const struct archive_contents *archive, const struct object *object,
                             const struct recorded_mapping *mapping);
