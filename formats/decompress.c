@@ -14,12 +14,17 @@
 enum {
     GZIP_WRAPPER = 16,     /* Added to zlib's window bits. */
     XZ_OVERHEAD = 1 << 20, /* What liblzma needs besides the window. */
+    /* The best that real data reaches is about 2,300 to 1: 64 KiB stack dumps of a tight loop,
+     * under `zstd -19`. Zeros reach 32,000 to 1. Small data may expand by any factor. */
+    MAX_EXPANSION = 10000,
+    ANY_EXPANSION_UP_TO = 64 << 20,
 };
 
 struct decompressor {
     enum codec codec;
     unsigned window_bits;
     bool finished;
+    uint64_t total_taken, total_made;
     union {
         ZSTD_DCtx *zstd;
         z_stream gzip;
@@ -179,6 +184,19 @@ static struct error *step_xz(struct decompressor *decompressor, struct step *ste
     return damaged(decompressor, "it cannot be decoded");
 }
 
+static struct error *check_expansion(struct decompressor *decompressor, const struct step *step)
+{
+    decompressor->total_taken += step->taken;
+    decompressor->total_made += step->made;
+    if (decompressor->total_made <= ANY_EXPANSION_UP_TO ||
+        decompressor->total_made / MAX_EXPANSION <= decompressor->total_taken)
+        return NULL;
+    return error_create(ERROR_UNSUPPORTED,
+                        "the %s data unpacks to over %d times its size, which is the limit; if it "
+                        "is what it should be, unpack it first",
+                        codec_name(decompressor->codec), MAX_EXPANSION);
+}
+
 static void drop_front(struct bytes *bytes, size_t count)
 {
     *bytes = bytes_slice(*bytes, count, bytes->size - count);
@@ -203,6 +221,7 @@ struct error *decompressor_run(struct decompressor *decompressor, struct bytes *
         *count += step.made;
         if (error)
             return error;
+        TRY(check_expansion(decompressor, &step));
         if (!step.taken && !step.made && !decompressor->finished)
             return packed->size ? damaged(decompressor, "it cannot be decoded") : NULL;
     }

@@ -16,7 +16,8 @@ const char *codec_name(enum codec codec);
 
 struct decompressor;
 
-/* A stream that needs a window of more than 2^window_bits bytes gives ERROR_UNSUPPORTED. */
+/* A stream that needs a window of more than 2^window_bits bytes gives ERROR_UNSUPPORTED. So does
+ * one that expands far more than real data can. */
 struct decompressor *decompressor_create(enum codec codec, unsigned window_bits);
 /* Accepts NULL. */
 void decompressor_destroy(struct decompressor *decompressor);

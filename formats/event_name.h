@@ -3,7 +3,7 @@
 
 #include "base/common.h"
 
-/* What is counted, whatever the modifiers and the hybrid CPU's kind of core: a part of the name. */
+/* What is counted, whatever the modifiers, the settings and the PMU: a part of the name. */
 struct bytes event_name_stem(const char *name);
 
 bool event_names_share_stem(const char *a, const char *b);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
@@ -86,7 +87,7 @@ static const char *kind_of(mode_t mode)
     return S_ISSOCK(mode) ? "a socket" : "a device";
 }
 
-struct error *file_open_regular(const char *path, int *fd, struct stat *status)
+struct error *file_probe_regular(const char *path, int *fd, struct stat *status)
 {
     /* O_PATH finds the file without opening it. */
     CLEANUP(file_close) int handle = open(path, O_PATH | O_CLOEXEC);
@@ -105,6 +106,32 @@ struct error *file_open_regular(const char *path, int *fd, struct stat *status)
         return error_create(ERROR_SYSTEM, "it was replaced while it was being opened");
     *fd = opened;
     opened = -1;
+    return NULL;
+}
+
+static struct stat watched;
+static atomic_bool watched_was_read;
+
+void file_watch(const struct stat *file)
+{
+    watched = *file;
+}
+
+void file_note_read(const struct stat *file)
+{
+    if (file->st_dev == watched.st_dev && file->st_ino == watched.st_ino)
+        watched_was_read = true;
+}
+
+bool file_watched_was_read(void)
+{
+    return watched_was_read;
+}
+
+struct error *file_open_regular(const char *path, int *fd, struct stat *status)
+{
+    TRY(file_probe_regular(path, fd, status));
+    file_note_read(status);
     return NULL;
 }
 

@@ -14,6 +14,15 @@
 MUST_USE struct error *path_resolve_in_root(const char *root, const char *path, char **resolved);
 
 MUST_USE struct error *file_open_regular(const char *path, int *fd, struct stat *status);
+/* The same for a mere look at the file's first bytes, which does not count as reading it. */
+MUST_USE struct error *file_probe_regular(const char *path, int *fd, struct stat *status);
+
+/* A run must not replace a file that it read, and most of those are found only during analysis.
+ * So the file that the output will replace is watched: the process has one such, set before any
+ * thread starts. file_open_regular() notes its reads, and other readers call file_note_read(). */
+void file_watch(const struct stat *file);
+void file_note_read(const struct stat *file);
+bool file_watched_was_read(void);
 
 /* Zeroed holds nothing. An empty file gives no bytes. */
 struct mapped_file {

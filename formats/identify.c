@@ -1,6 +1,8 @@
 #include "formats/identify.h"
 
+#include "formats/pprof/tables.h"
 #include "formats/text/folded.h"
+#include "formats/text/script_line.h"
 #include "formats/text/transcoder.h"
 
 enum {
@@ -52,15 +54,6 @@ static bool has_at(struct bytes head, size_t offset, const char *magic, size_t s
     return part.data && memcmp(part.data, magic, size) == 0;
 }
 
-/* The first field is a sample type or a time; a value type is two small numbers. */
-static bool is_pprof(struct bytes head)
-{
-    return has_at(head, 0, MAGIC("\x0a\x04\x08")) || has_at(head, 0, MAGIC("\x0a\x05\x08")) ||
-           has_at(head, 0, MAGIC("\x0a\x06\x08")) ||
-           (has_at(head, 0, MAGIC("\x48")) &&
-            memmem(head.data, head.size, MAGIC("\x04\x08\x01\x10")));
-}
-
 static bool is_control(unsigned code)
 {
     return code < ' ' && !(code && strchr("\t\n\v\f\r\033", (int)code));
@@ -93,11 +86,15 @@ static struct span first_line(struct bytes head)
     return line;
 }
 
-/* A frame's name may start with anything. */
+/* A thread's name may start with anything. */
 static bool is_stack(struct span line)
 {
     struct folded_line folded;
-    return parse_folded_line(span_trim(line), &folded) && span_find(folded.stack, ";");
+    struct script_heading heading;
+    line = span_trim(line);
+    return (parse_folded_line(line, &folded) && span_find(folded.stack, ";")) ||
+           (parse_script_heading(line, &heading) && heading.has_time &&
+            heading.tid != NOT_RECORDED);
 }
 
 /* "ffffffff81000000 T _stext" */
@@ -144,10 +141,8 @@ struct identity identify_input(struct bytes head)
         if (has_at(head, signatures[i].offset, signatures[i].magic, signatures[i].size))
             return signatures[i].identity;
     }
-    if (is_pprof(head))
-        return (struct identity){.kind = INPUT_FOREIGN,
-                                 .description = "a pprof profile",
-                                 .advice = "open it with `go tool pprof`"};
+    if (pprof_is_profile(head))
+        return (struct identity){.kind = INPUT_PPROF, .description = "a pprof profile"};
     CLEANUP(writer_free) struct writer decoded = {0};
     if (utf16_encoding(head)) {
         utf16_decode(utf16_encoding(head), &head, &decoded);

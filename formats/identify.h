@@ -8,6 +8,7 @@ enum input_kind {
     INPUT_TAR,
     INPUT_MARKUP, /* XML or HTML. */
     INPUT_TEXT,
+    INPUT_PPROF,
     INPUT_FOREIGN,
 };
 

@@ -10,6 +10,7 @@
 
 #include "base/vector.h"
 #include "formats/decompress.h"
+#include "formats/file.h"
 #include "formats/spool.h"
 
 enum {
@@ -222,6 +223,7 @@ static struct error *open_descriptor(struct input *input)
     if (S_ISFIFO(status.st_mode))
         fcntl(input->fd, F_SETPIPE_SZ, PIPE_SIZE);
     if (S_ISREG(status.st_mode)) {
+        file_note_read(&status);
         input->modified = status.st_mtim;
         try_mapping(input, status.st_size);
     }

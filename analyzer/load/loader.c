@@ -10,6 +10,7 @@
 #include "analyzer/objects/pack/pack.h"
 #include "base/path.h"
 #include "formats/identify.h"
+#include "formats/pprof/reader.h"
 #include "formats/svg/reader.h"
 #include "formats/text/text.h"
 
@@ -149,8 +150,25 @@ struct error *loader_analyze(struct loader *loader, struct input *input, struct 
     return read_recording(loader, input, *profile);
 }
 
-static struct error *read_text(struct loader *loader, struct input *input, enum input_kind kind,
-                               const struct profile_request *request, struct profile *profile)
+/* An SVG holds its stacks as a tree, in which no reader sees a whole stack. */
+static struct error *check_depth(const struct input *input, const struct profile *profile,
+                                 stack_id first)
+{
+    size_t size = stack_tree_size(&profile->stacks);
+    if (size - first <= MAX_STACK_DEPTH)
+        return NULL;
+    AUTO_FREE uint32_t *depths = NEW_ARRAY(uint32_t, size);
+    for (stack_id id = 1; id < size; id++) {
+        depths[id] = depths[stack_tree_node(&profile->stacks, id).caller] + 1;
+        if (depths[id] > MAX_STACK_DEPTH)
+            return error_create(ERROR_UNSUPPORTED, "%s: " TOO_DEEP, input_name(input));
+    }
+    return NULL;
+}
+
+/* For the inputs whose frames have their names already. */
+static struct error *read_named(struct loader *loader, struct input *input, enum input_kind kind,
+                                const struct profile_request *request, struct profile *profile)
 {
     struct profile **baseline = request->input_count == 1 ? request->baseline : NULL;
     const struct analyzer_options *reading = loader->options.reading;
@@ -165,10 +183,14 @@ static struct error *read_text(struct loader *loader, struct input *input, enum 
         .first_column = baseline ? add_profile(loader, profile->keep_samples) : NULL,
         .reporter = loader->reporter,
     };
+    stack_id first = stack_tree_size(&profile->stacks);
     if (kind == INPUT_MARKUP)
         TRY(svg_read(input, &options, profile, &loader->stored_naming));
+    else if (kind == INPUT_PPROF)
+        TRY(pprof_read(input, &options, profile));
     else
         TRY(text_read(input, &options, profile));
+    TRY(check_depth(input, profile, first));
     if (baseline && options.first_column->inputs.count)
         *baseline = options.first_column;
     return NULL;
@@ -190,7 +212,8 @@ static struct error *read_input(struct loader *loader, const char *name,
         return read_recording(loader, input, profile);
     case INPUT_TEXT:
     case INPUT_MARKUP:
-        return read_text(loader, input, identity.kind, request, profile);
+    case INPUT_PPROF:
+        return read_named(loader, input, identity.kind, request, profile);
     default:
         return refuse(input, identity, "a perf.data recording or another input that reflame reads");
     }

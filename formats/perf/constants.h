@@ -54,6 +54,12 @@ enum perf_record_type {
     PERF_RECORD_SCHEDSTAT_CPU,
     PERF_RECORD_SCHEDSTAT_DOMAIN,
     PERF_RECORD_TOOL_END,
+
+    /* Written by Android's simpleperf. Their `misc` holds the upper half of a 32-bit size. */
+    SIMPLEPERF_RECORD_START = 32768,
+    SIMPLEPERF_RECORD_EVENT_ID = 32774,
+    SIMPLEPERF_RECORD_TRACING_DATA = 32777,
+    SIMPLEPERF_RECORD_END = 32768 + 256, /* Leaves room for types to come. */
 };
 
 enum perf_cpumode {
@@ -189,6 +195,7 @@ enum perf_feature {
     PERF_FEATURE_DIR_FORMAT = 24,
     PERF_FEATURE_COMPRESSED = 27,
     PERF_FEATURE_CLOCK_DATA = 29,
+    SIMPLEPERF_FEATURE_META_INFO = 129,
     PERF_FEATURE_BITS = 256,
 };
 

@@ -1,6 +1,7 @@
 #include "formats/perf/features.h"
 
 #include "formats/perf/tracing_data.h"
+#include "formats/text/span.h"
 
 enum {
     BUILD_ID_FIELD_SIZE = 24,
@@ -104,6 +105,32 @@ static void read_clock(struct perf_header *header, struct cursor *cursor)
     header->has_clockid = !cursor->failed;
 }
 
+/* The value of "event_type_info" has a line "NAME,TYPE,CONFIG" for each event. */
+static void read_simpleperf_event_names(struct perf_metadata *metadata, const char *lines)
+{
+    for (struct span rest = span_of(lines); !span_is_empty(rest);) {
+        struct span line = {rest.start, span_find(rest, "\n") ?: rest.end};
+        rest.start = line.end;
+        span_take_prefix(&rest, "\n");
+        const char *comma = span_find(line, ",");
+        struct span numbers = {comma ?: line.end, line.end};
+        uint64_t config;
+        if (span_take_prefix(&numbers, ",2,") && span_to_decimal(numbers, &config))
+            map_insert(&metadata->tracepoint_names, config)->pointer =
+                arena_strndup(&metadata->arena, line.start, comma - line.start);
+    }
+}
+
+/* Terminated keys and values, in turn. */
+static void read_simpleperf_meta_info(struct perf_metadata *metadata, struct cursor cursor)
+{
+    while (cursor_left(&cursor)) {
+        const char *key = cursor_string(&cursor), *value = cursor_string(&cursor);
+        if (strcmp(key, "event_type_info") == 0)
+            read_simpleperf_event_names(metadata, value);
+    }
+}
+
 bool perf_read_feature(struct perf_metadata *metadata, uint64_t feature, struct bytes section)
 {
     struct perf_header *header = &metadata->header;
@@ -166,6 +193,9 @@ bool perf_read_feature(struct perf_metadata *metadata, uint64_t feature, struct 
     case PERF_FEATURE_CLOCK_DATA:
         read_clock(header, &cursor);
         break;
+    case SIMPLEPERF_FEATURE_META_INFO:
+        read_simpleperf_meta_info(metadata, cursor);
+        break;
     default:
         break;
     }
@@ -182,6 +212,18 @@ void perf_read_event_types(struct perf_metadata *metadata, struct bytes section)
         const char *name = perf_metadata_string(metadata, cursor_bytes(&cursor, size));
         if (name)
             map_insert(&metadata->tracepoint_names, config)->pointer = (void *)name;
+    }
+}
+
+void perf_read_event_ids(struct perf_metadata *metadata, struct cursor body)
+{
+    for (uint64_t left = cursor_u64(&body); left && metadata->id_count < PERF_IDS_MAX; left--) {
+        uint64_t index = cursor_u64(&body), id = cursor_u64(&body);
+        if (body.failed || index >= metadata->header.events.count)
+            return;
+        union map_value *event = map_insert(&metadata->events_by_id, id);
+        metadata->id_count += !event->pointer;
+        event->pointer = event->pointer ?: metadata->header.events.items[index];
     }
 }
 

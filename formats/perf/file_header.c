@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 
+#include "formats/decompress.h"
 #include "formats/perf/features.h"
 #include "formats/perf/magic.h"
 
 enum {
     SECTION_SIZE = 16,
     HEADER_SIZE_WITHOUT_FEATURES = 72,
+    MAX_PADDING = 4096,
     FEATURE_WORDS = PERF_FEATURE_BITS / 64,
 };
 
@@ -52,9 +54,6 @@ static struct bytes section_bytes(struct bytes file, struct section section)
 static struct error *read_events(struct perf_metadata *metadata, struct bytes file,
                                  struct section table, uint64_t stride)
 {
-    if (stride < PERF_ATTR_SIZE_MIN + SECTION_SIZE || table.size < stride)
-        return error_create(ERROR_CORRUPT,
-                            "the header is damaged or was never written: it lists no events");
     if (!section_bytes(file, table).data)
         return error_create(ERROR_CORRUPT,
                             "the recording is cut short or damaged: it ends at byte %zu, before "
@@ -85,12 +84,13 @@ static void take_feature_bits(struct cursor *cursor, uint64_t bits[FEATURE_WORDS
         bits[i] = bits[i] << 32 | bits[i] >> 32;
 }
 
-/* Returns whether all could be read. */
-static bool read_features(struct perf_metadata *metadata, struct bytes file, uint64_t table_at,
-                          const uint64_t *bits)
+/* The table is at *end, which moves to the end of the last section. Returns whether all could be
+ * read. */
+static bool read_features(struct perf_metadata *metadata, struct bytes file, const uint64_t *bits,
+                          uint64_t *end)
 {
     struct cursor table = cursor_over(file, metadata->header.big_endian);
-    cursor_seek(&table, table_at);
+    cursor_seek(&table, *end);
     bool whole = true;
     for (unsigned feature = 0; feature < PERF_FEATURE_BITS; feature++) {
         if (!has_feature(bits, feature))
@@ -99,6 +99,7 @@ static bool read_features(struct perf_metadata *metadata, struct bytes file, uin
         struct bytes bytes = section_bytes(file, section);
         whole &= !table.failed && bytes.data && (section.offset || !section.size) &&
                  perf_read_feature(metadata, feature, bytes);
+        *end = max_u64(max_u64(*end, table.offset), add_saturating(section.offset, section.size));
     }
     return whole;
 }
@@ -112,25 +113,63 @@ static bool may_be_feature_table(struct bytes file, uint64_t at, bool big_endian
     return table.failed || (first && first <= file.size + PERF_FEATURE_BITS * SECTION_SIZE);
 }
 
+/* Where another recording, or a compressed file, follows the end of this one. Else 0. */
+static uint64_t find_appended(struct bytes file, uint64_t end)
+{
+    /* Some writers pad the last section. */
+    for (uint64_t at = end; at < file.size && at - end <= MAX_PADDING; at++) {
+        struct bytes rest = bytes_slice(file, at, file.size - at);
+        if (perf_is_recording(rest) || codec_detect(rest))
+            return at;
+    }
+    return 0;
+}
+
+struct file_header {
+    uint64_t attr_stride;
+    struct section attrs, data, event_types;
+    uint64_t feature_bits[FEATURE_WORDS];
+};
+
+static struct error *parse_header(struct bytes start, bool big_endian, struct file_header *header)
+{
+    struct cursor cursor = cursor_over(start, big_endian);
+    cursor_skip(&cursor, 8);
+    uint64_t header_size = cursor_u64(&cursor);
+    *header = (struct file_header){.attr_stride = cursor_u64(&cursor)};
+    header->attrs = take_section(&cursor);
+    header->data = take_section(&cursor);
+    header->event_types = take_section(&cursor);
+    if (header_size != HEADER_SIZE_WITHOUT_FEATURES)
+        take_feature_bits(&cursor, header->feature_bits);
+    if (cursor.failed)
+        return header_is_cut(start);
+    if (header->attr_stride < PERF_ATTR_SIZE_MIN + SECTION_SIZE ||
+        header->attrs.size < header->attr_stride)
+        return error_create(ERROR_CORRUPT,
+                            "the header is damaged or was never written: it lists no events");
+    if (header->data.offset < cursor.offset)
+        return error_create(ERROR_CORRUPT,
+                            "the header is damaged: it puts the records at byte %" PRIu64,
+                            header->data.offset);
+    return NULL;
+}
+
+struct error *perf_check_file_header(const struct perf_metadata *metadata, struct bytes start)
+{
+    return parse_header(start, metadata->header.big_endian, &(struct file_header){0});
+}
+
 struct error *perf_read_file_header(struct perf_metadata *metadata, struct bytes file,
                                     struct perf_file_layout *layout)
 {
-    struct cursor cursor = cursor_over(file, metadata->header.big_endian);
-    cursor_skip(&cursor, 8);
-    uint64_t header_size = cursor_u64(&cursor), attr_stride = cursor_u64(&cursor);
-    struct section attrs = take_section(&cursor), data = take_section(&cursor);
-    struct section event_types = take_section(&cursor);
-    uint64_t bits[FEATURE_WORDS] = {0};
-    if (header_size != HEADER_SIZE_WITHOUT_FEATURES)
-        take_feature_bits(&cursor, bits);
-    if (cursor.failed)
-        return header_is_cut(file);
-    TRY(read_events(metadata, file, attrs, attr_stride));
-    if (data.offset < cursor.offset)
-        return error_create(ERROR_CORRUPT,
-                            "the header is damaged: it puts the records at byte %" PRIu64,
-                            data.offset);
-    perf_read_event_types(metadata, section_bytes(file, event_types));
+    bool big_endian = metadata->header.big_endian;
+    struct file_header header;
+    TRY(parse_header(file, big_endian, &header));
+    struct section data = header.data;
+    const uint64_t *bits = header.feature_bits;
+    TRY(read_events(metadata, file, header.attrs, header.attr_stride));
+    perf_read_event_types(metadata, section_bytes(file, header.event_types));
 
     uint64_t end = add_saturating(data.offset, data.size);
     *layout = (struct perf_file_layout){
@@ -139,11 +178,12 @@ struct error *perf_read_file_header(struct perf_metadata *metadata, struct bytes
     };
     /* The size is 0 until perf finishes, and a damaged one may end among the records. */
     bool has_features = bits[0] || bits[1] || bits[2] || bits[3];
-    if ((has_features || !data.size) && !may_be_feature_table(file, end, cursor.big_endian)) {
+    if ((has_features || !data.size) && !may_be_feature_table(file, end, big_endian)) {
         layout->records.end = file.size;
         layout->features_lost = true;
     } else {
-        layout->features_lost = !read_features(metadata, file, end, bits);
+        layout->features_lost = !read_features(metadata, file, bits, &end);
+        layout->next_recording = find_appended(file, end);
     }
     layout->unfinished = !data.size && layout->features_lost;
     return NULL;

@@ -6,10 +6,15 @@
 /* Sets the byte order, and the mode to file or pipe. */
 MUST_USE struct error *perf_read_magic(struct perf_metadata *metadata, struct bytes start);
 
+/* Fails if a file that starts so cannot be read, whatever follows. */
+MUST_USE struct error *perf_check_file_header(const struct perf_metadata *metadata,
+                                              struct bytes start);
+
 struct perf_file_layout {
-    struct range records; /* Inside the file. */
-    uint64_t missing;     /* Bytes of records that the header promises beyond the end. */
-    bool unfinished;      /* The header was never completed. */
+    struct range records;    /* Inside the file. */
+    uint64_t missing;        /* Bytes of records that the header promises beyond the end. */
+    uint64_t next_recording; /* Where another one was appended, or 0. */
+    bool unfinished;         /* The header was never completed. */
     bool features_lost;
 };
 

@@ -67,3 +67,17 @@ static inline struct cursor perf_record_cursor(const struct perf_record *record)
 {
     return cursor_over((struct bytes){record->body, record->size}, record->event->big_endian);
 }
+
+enum {
+    PERF_MMAP2_PROT_AT = 56
+};
+
+/* MMAP2 gained `prot` and `flags` in Linux 3.16. Mainline refused to write it before that, but
+ * RHEL 7.0 does, with the path in their place. No path's first four bytes make so small a number.
+ */
+static inline bool perf_mmap2_has_prot(const struct perf_record *record)
+{
+    struct cursor cursor = perf_record_cursor(record);
+    cursor_skip(&cursor, PERF_MMAP2_PROT_AT);
+    return cursor_u32(&cursor) <= UINT8_MAX;
+}

@@ -16,6 +16,11 @@ static inline enum perf_cpumode perf_record_cpumode(const struct perf_record *re
     return (enum perf_cpumode)(record->misc & PERF_RECORD_MISC_CPUMODE_MASK);
 }
 
+static inline bool perf_type_is_simpleperfs(uint32_t type)
+{
+    return type > SIMPLEPERF_RECORD_START && type < SIMPLEPERF_RECORD_END;
+}
+
 /* When `perf record --off-cpu` ends, it writes the sums of short waits under made-up times near
  * the largest there is. The reader hands them out with the time of the last real sample. */
 static inline bool perf_is_off_cpu_summary(const struct perf_record *record)

@@ -95,6 +95,7 @@ static struct error *open_file(struct perf_reader *reader, struct bytes all,
     struct perf_file_layout *layout = &reader->layout;
     struct perf_tally *tally = &reader->state.tally;
     TRY(perf_read_file_header(&reader->state.metadata, all, layout));
+    tally->next_recording = layout->next_recording;
     input_evict(reader->input, all);
     struct perf_scanner *scanner = add_whole(reader, reader->input, all, layout->records);
     scanner->end_is_certain = !layout->unfinished && !layout->missing;
@@ -114,6 +115,9 @@ static struct error *open_sources(struct perf_reader *reader)
     TRY(error_prefix(perf_read_magic(&reader->state.metadata, input_peek(input)), "%s", name));
     if (reader->state.metadata.header.mode == PERF_MODE_PIPE)
         return add_stream(reader, input, PERF_PIPE_HEADER_SIZE);
+    /* Before the whole input is unpacked or copied. */
+    TRY(error_prefix(perf_check_file_header(&reader->state.metadata, input_peek(input)), "%s",
+                     name));
     struct bytes all;
     CLEANUP(error_destroy_cleanup) struct error *failure = input_read_all(input, &all);
     if (failure && failure->kind != ERROR_CORRUPT)

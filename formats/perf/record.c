@@ -52,8 +52,9 @@ bool perf_decode_mmap(const struct perf_record *record, struct perf_mmap *mmap)
     mmap->start = cursor_u64(&cursor);
     mmap->size = cursor_u64(&cursor);
     mmap->file_offset = cursor_u64(&cursor);
-    if (record->type == PERF_RECORD_MMAP2) {
+    if (record->type == PERF_RECORD_MMAP2)
         decode_file_identity(cursor_split(&cursor, MMAP2_IDENTITY_SIZE), record->misc, mmap);
+    if (record->type == PERF_RECORD_MMAP2 && perf_mmap2_has_prot(record)) {
         mmap->prot = cursor_u32(&cursor);
         mmap->flags = cursor_u32(&cursor);
         /* perf leaves prot 0 in the maps that it makes up for the kernel and for JIT code. */

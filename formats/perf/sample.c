@@ -27,10 +27,12 @@ static struct perf_words take_counters(struct cursor *cursor, uint64_t format)
     return take_words(cursor, 1 + times + members * each, 1);
 }
 
-static inline struct perf_words take_branches(struct cursor *cursor, const struct perf_event *event)
+static inline struct perf_words take_branches(struct cursor *cursor, const struct perf_event *event,
+                                              bool empty_has_index)
 {
     uint64_t count = cursor_u64(cursor);
-    if (event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)
+    if ((event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX) &&
+        (count || empty_has_index))
         cursor_skip(cursor, 8);
     struct perf_words branches = take_words(cursor, count, PERF_BRANCH_WORDS);
     if (event->branch_counters)
@@ -141,7 +143,8 @@ static void use_off_cpu_payload(struct perf_sample *sample, bool big_endian)
     };
 }
 
-bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sample)
+static bool parse_fields(const struct perf_record *record, bool empty_has_index,
+                         struct perf_sample *sample)
 {
     const struct perf_event *event = record->event;
     const struct perf_attr *attr = &event->attr;
@@ -163,7 +166,7 @@ bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sam
     if (fields & PERF_SAMPLE_RAW)
         sample->raw = cursor_bytes(&cursor, cursor_u32(&cursor));
     if (fields & PERF_SAMPLE_BRANCH_STACK)
-        sample->branches = take_branches(&cursor, event);
+        sample->branches = take_branches(&cursor, event, empty_has_index);
     if (fields & PERF_SAMPLE_REGS_USER)
         sample->regs = take_registers(&cursor, attr->sample_regs_user, &sample->regs_abi);
     if (fields & PERF_SAMPLE_STACK_USER)
@@ -176,4 +179,19 @@ bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sam
         sample->time = record->time;
     }
     return !cursor.failed;
+}
+
+/* With PERF_SAMPLE_BRANCH_HW_INDEX, the kernel's perf_output_sample() writes hw_idx after a count
+ * of 0 if the PMU gave an empty branch stack, but not if it gave none. Only the size tells. */
+bool perf_sample_parse(const struct perf_record *record, struct perf_sample *sample)
+{
+    bool parsed = parse_fields(record, true, sample);
+    if (LIKELY(parsed && sample->parsed_size == record->size) || sample->branches.count ||
+        !(record->event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX))
+        return parsed;
+    struct perf_sample other;
+    if (!parse_fields(record, false, &other) || other.parsed_size != record->size)
+        return parsed;
+    *sample = other;
+    return true;
 }

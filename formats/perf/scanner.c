@@ -2,6 +2,7 @@
 
 #include "base/writer.h"
 #include "formats/perf/features.h"
+#include "formats/perf/magic.h"
 #include "formats/perf/tracing_data.h"
 #include "formats/perf/verify.h"
 
@@ -135,11 +136,16 @@ static void add_to_runs(struct perf_scanner *scanner, const struct perf_record *
     scanner->newest = max_u64(scanner->newest, record->time);
 }
 
+static struct cursor body_of(const struct perf_scanner *scanner, const struct perf_record *record)
+{
+    return cursor_over((struct bytes){record->body, record->size},
+                       scanner->state->metadata.header.big_endian);
+}
+
 static void start_decompressing(struct perf_scanner *scanner, const struct perf_record *record)
 {
     struct perf_header *header = &scanner->state->metadata.header;
-    struct cursor cursor =
-        cursor_over((struct bytes){record->body, record->size}, header->big_endian);
+    struct cursor cursor = body_of(scanner, record);
     uint64_t size = record->type == PERF_RECORD_COMPRESSED2 ? cursor_u64(&cursor) : record->size;
     struct bytes packed = cursor_bytes(&cursor, min_u64(size, cursor_left(&cursor)));
     if (!header->compressed)
@@ -167,22 +173,51 @@ static void take_tracing_data(struct perf_scanner *scanner, uint64_t *left)
                            (struct bytes){(const uint8_t *)data.data, data.size});
 }
 
-/* AUXTRACE and HEADER_TRACING_DATA records are followed by bytes that their size does not count. */
-static void take_payload(struct perf_scanner *scanner, const struct perf_record *record)
+/* Steps over bytes that follow a record and that its size does not count. Returns how many. */
+static uint64_t skip_payload(struct perf_scanner *scanner, uint64_t start, uint64_t left)
 {
-    struct cursor cursor = cursor_over((struct bytes){record->body, record->size},
-                                       scanner->state->metadata.header.big_endian);
-    bool is_trace = record->type == PERF_RECORD_AUXTRACE;
-    uint64_t left = is_trace ? cursor_u64(&cursor) : cursor_u32(&cursor);
-    uint64_t start = scanner->stream.offset;
-    if (!is_trace)
-        take_tracing_data(scanner, &left);
     uint64_t skipped = perf_stream_skip(&scanner->stream, left);
-    if (is_trace)
-        scanner->state->tally.totals.trace_bytes += skipped;
     if (skipped < left)
         (scanner->end_is_certain ? note_damage : note_cut)(scanner, start,
                                                            scanner->stream.offset - start);
+    return skipped;
+}
+
+static void take_tracing_record(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    struct cursor cursor = body_of(scanner, record);
+    uint64_t left = cursor_u32(&cursor), start = scanner->stream.offset;
+    /* perf's record has at most four bytes of padding after the size. simpleperf's holds the data.
+     */
+    if (cursor_left(&cursor) > sizeof(uint32_t)) {
+        perf_read_tracing_data(&scanner->state->metadata, cursor_bytes(&cursor, left));
+    } else if (scanner->decompressing) {
+        note_compressed_damage(scanner);
+    } else {
+        take_tracing_data(scanner, &left);
+        skip_payload(scanner, start, left);
+    }
+}
+
+static void take_hardware_trace(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    struct cursor cursor = body_of(scanner, record);
+    scanner->state->tally.totals.trace_bytes +=
+        skip_payload(scanner, scanner->stream.offset, cursor_u64(&cursor));
+}
+
+static void take_simpleperf_record(struct perf_scanner *scanner, const struct perf_record *record)
+{
+    if (record->type == SIMPLEPERF_RECORD_EVENT_ID)
+        perf_read_event_ids(&scanner->state->metadata, body_of(scanner, record));
+    else if (record->type == SIMPLEPERF_RECORD_TRACING_DATA && !record->misc)
+        take_tracing_record(scanner, record);
+    else
+        scanner->state->tally.totals.unknown_records++;
+    if (record->misc && scanner->decompressing)
+        note_compressed_damage(scanner);
+    else if (record->misc)
+        skip_payload(scanner, scanner->stream.offset, (uint64_t)record->misc << 16);
 }
 
 static void take_description(struct perf_scanner *scanner, const struct perf_record *record)
@@ -207,12 +242,16 @@ static void take_other(struct perf_scanner *scanner, const struct perf_record *r
         is_outer ? start_decompressing(scanner, record) : note_compressed_damage(scanner);
         break;
     case PERF_RECORD_AUXTRACE:
+        is_outer ? take_hardware_trace(scanner, record) : note_compressed_damage(scanner);
+        break;
     case PERF_RECORD_HEADER_TRACING_DATA:
-        is_outer ? take_payload(scanner, record) : note_compressed_damage(scanner);
+        take_tracing_record(scanner, record);
         break;
     default:
         if (record->type >= PERF_RECORD_HEADER_ATTR && record->type < PERF_RECORD_TOOL_END)
             take_description(scanner, record);
+        else if (perf_type_is_simpleperfs(record->type))
+            take_simpleperf_record(scanner, record);
         else
             scanner->state->tally.totals.unknown_records++;
     }
@@ -312,6 +351,13 @@ static void end_scan(struct perf_scanner *scanner)
     scanner->round_is_over = scanner->ended = true;
 }
 
+/* The rest is read, so that the writer of a pipe does not fail. */
+static void stop_at_next_recording(struct perf_scanner *scanner)
+{
+    scanner->state->tally.next_recording = scanner->stream.offset;
+    perf_stream_skip(&scanner->stream, UINT64_MAX);
+}
+
 static inline void scan_outer(struct perf_scanner *scanner, bool big_endian)
 {
     size_t size;
@@ -320,7 +366,8 @@ static inline void scan_outer(struct perf_scanner *scanner, bool big_endian)
     if (UNLIKELY(!window.size))
         end_scan(scanner);
     else if (!take_record(scanner, &scanner->stream, window))
-        step_over_damage(scanner, window, size);
+        perf_is_recording(window) ? stop_at_next_recording(scanner)
+                                  : step_over_damage(scanner, window, size);
     scanner->state->tally.scanned_bytes += scanner->stream.offset - start;
 }
 

@@ -113,6 +113,11 @@ void perf_tally_report(const struct perf_tally *tally, const char *name,
     const struct perf_totals *totals = &tally->totals;
     if (perf_is_damaged(&totals->damage))
         report_damage(tally, name, reporter);
+    if (tally->next_recording)
+        report(reporter, REPORT_WARNING,
+               "%s: another input follows the recording at byte %" PRIu64 ", and is not read; to "
+               "sum recordings, name each as an input of its own",
+               name, tally->next_recording);
     if (totals->lost)
         report(reporter, REPORT_WARNING,
                "%s: the kernel lost %s sample%s (%s); record with a larger -m or a lower -F", name,

@@ -10,10 +10,11 @@
 struct perf_tally {
     struct perf_totals totals;
     uint64_t lost_in_buffers, lost_in_summary, lost_in_hardware;
-    uint64_t scanned_bytes; /* As stored, damage included. */
-    bool lacks_last_block;  /* Of `perf record -z`. */
-    char *damaged_file;     /* Where the first damage is, if the recording has several files. */
-    char *cause;            /* What a lower layer said about the damage, or NULL. */
+    uint64_t scanned_bytes;  /* As stored, damage included. */
+    uint64_t next_recording; /* Where another one was appended to this one, or 0. */
+    bool lacks_last_block;   /* Of `perf record -z`. */
+    char *damaged_file;      /* Where the first damage is, if the recording has several files. */
+    char *cause;             /* What a lower layer said about the damage, or NULL. */
 };
 
 /* For each of the kernel's records. */

@@ -1,5 +1,6 @@
 #include "formats/perf/verify.h"
 
+#include "formats/perf/magic.h"
 #include "formats/perf/sample.h"
 
 enum {
@@ -32,9 +33,14 @@ static struct bytes after(struct bytes window, size_t offset)
     return (struct bytes){window.data + offset, window.size - offset};
 }
 
+static inline bool is_plausible_type(uint32_t type)
+{
+    return LIKELY(type && type < TYPE_LIMIT) || perf_type_is_simpleperfs(type);
+}
+
 static inline bool is_plausible(const struct perf_record *record)
 {
-    return record->type && record->type < TYPE_LIMIT && record->size <= UINT16_MAX;
+    return is_plausible_type(record->type) && record->size <= UINT16_MAX;
 }
 
 bool perf_header_is_plausible(struct bytes window, bool big_endian)
@@ -50,7 +56,7 @@ bool perf_header_is_plausible(struct bytes window, bool big_endian)
 static bool may_end_in_damage(const struct perf_record *record, struct bytes next)
 {
     uint32_t type = next.size < HEADER_SIZE ? 1 : load_u32(next.data, record->event->big_endian);
-    if (LIKELY(type && type < TYPE_LIMIT))
+    if (is_plausible_type(type) || perf_is_recording(next))
         return false;
     bool is_fill = memcmp(next.data, next.data + 1, HEADER_SIZE - 1) == 0;
     return !is_fill || memcmp(next.data - HEADER_SIZE, next.data, HEADER_SIZE) == 0;
@@ -70,7 +76,8 @@ static enum fit fit_of_sample(const struct perf_record *record, struct bytes nex
 static enum fit fit_of_shape(const struct perf_record *record, struct shape shape, size_t *used)
 {
     struct cursor cursor = perf_record_cursor(record);
-    cursor_skip(&cursor, shape.fixed);
+    bool lacks_prot = record->type == PERF_RECORD_MMAP2 && !perf_mmap2_has_prot(record);
+    cursor_skip(&cursor, lacks_prot ? PERF_MMAP2_PROT_AT : shape.fixed);
     if (shape.has_string)
         cursor_string(&cursor);
     if (cursor.failed)
@@ -109,7 +116,8 @@ static bool is_followed_by_header(const struct perf_metadata *metadata, struct b
                                   const struct perf_record *record)
 {
     struct bytes next = after(window, HEADER_SIZE + record->size);
-    return next.size < HEADER_SIZE || perf_header_is_plausible(next, metadata->header.big_endian);
+    return next.size < HEADER_SIZE || perf_header_is_plausible(next, metadata->header.big_endian) ||
+           perf_is_recording(next);
 }
 
 static bool is_compressed(const struct perf_record *record)
@@ -117,13 +125,14 @@ static bool is_compressed(const struct perf_record *record)
     return record->type == PERF_RECORD_COMPRESSED || record->type == PERF_RECORD_COMPRESSED2;
 }
 
-/* AUXTRACE and HEADER_TRACING_DATA are followed by a payload and not by a header. HEADER_ATTR is
- * checked against the size that its attributes state. */
+/* AUXTRACE, HEADER_TRACING_DATA and simpleperf's records of over 64 KiB are followed by a payload
+ * and not by a header. HEADER_ATTR is checked against the size that its attributes state. */
 static bool needs_no_next_header(const struct perf_record *record)
 {
     return record->type == PERF_RECORD_AUXTRACE ||
            record->type == PERF_RECORD_HEADER_TRACING_DATA ||
-           record->type == PERF_RECORD_HEADER_ATTR;
+           record->type == PERF_RECORD_HEADER_ATTR ||
+           (perf_type_is_simpleperfs(record->type) && record->misc);
 }
 
 bool perf_verify_record(const struct perf_metadata *metadata, struct bytes window,
@@ -149,7 +158,7 @@ static bool is_followed_by_known_type(const struct perf_metadata *metadata, stru
     if (!perf_header_is_plausible(next, metadata->header.big_endian))
         return !next.size;
     uint32_t type = load_u32(next.data, metadata->header.big_endian);
-    return type < PERF_RECORD_KERNEL_END ||
+    return type < PERF_RECORD_KERNEL_END || perf_type_is_simpleperfs(type) ||
            (type >= PERF_RECORD_HEADER_ATTR && type < PERF_RECORD_TOOL_END);
 }
 

@@ -15,7 +15,9 @@ enum {
     FLUSH_ROOM = 16,    /* deflateBound() does not count the empty block that Z_SYNC_FLUSH adds. */
     /* Hundreds of times a large profile. It stops a small file from inflating to fill the memory.
      */
-    MAX_UNPACKED_MB = 1024,
+    MAX_UNPACKED_MB = 1024, /* About 100 million distinct stacks. */
+    /* A profile that grows past this is measured first, so that refusing it takes no memory. */
+    MEASURED_ABOVE = 64 << 20,
 };
 
 const char *column_name(enum column column)
@@ -103,6 +105,22 @@ void column_writer_free(struct column_writer *writer)
         writer_free(&writer->data[column]);
 }
 
+static bool exceeds_limit(z_stream *stream)
+{
+    z_stream copy;
+    if (inflateCopy(&copy, stream) != Z_OK)
+        mem_exhausted();
+    AUTO_FREE Bytef *scratch = mem_resize(NULL, PIECE_SIZE, 1);
+    int status = Z_OK;
+    while (status == Z_OK && copy.total_out >> 20 < MAX_UNPACKED_MB) {
+        copy.next_out = scratch;
+        copy.avail_out = PIECE_SIZE;
+        status = inflate(&copy, Z_NO_FLUSH);
+    }
+    inflateEnd(&copy);
+    return status == Z_OK;
+}
+
 struct error *columns_unpack(struct bytes base64, struct writer *unpacked)
 {
     CLEANUP(writer_free) struct writer packed = {0};
@@ -113,7 +131,7 @@ struct error *columns_unpack(struct bytes base64, struct writer *unpacked)
     if (inflateInit(&stream) != Z_OK)
         mem_exhausted();
     int status = Z_OK;
-    while (status == Z_OK && unpacked->size >> 20 < MAX_UNPACKED_MB) {
+    while (status == Z_OK && !(stream.total_out == MEASURED_ABOVE && exceeds_limit(&stream))) {
         writer_make_room(unpacked, PIECE_SIZE);
         stream.next_out = (Bytef *)unpacked->data + unpacked->size;
         stream.avail_out = PIECE_SIZE;

@@ -10,7 +10,9 @@
 enum {
     /* When this many thin frames lie within the rounding error of one position, the caller is
      * ambiguous anyway. Giving up there keeps the search linear. */
-    MAX_CANDIDATES = 64
+    MAX_CANDIDATES = 64,
+    SCALED_DECIMALS = 2,
+    SCALED_UNIT = 100,
 };
 
 /* The frames of one level, from left to right. */
@@ -24,6 +26,7 @@ struct rebuilder {
     struct profile *profile;
     struct span unit;
     size_t unplaced;
+    bool counts_are_rounded;
 };
 
 void drawing_add(struct drawing *drawing, const char *title, struct drawn_place place)
@@ -118,7 +121,6 @@ static struct error *put_in_order(struct rebuilder *rebuilder)
     if (!root)
         return error_create(ERROR_UNSUPPORTED, "this is an SVG image, but no flame graph of "
                                                "reflame, flamegraph.pl or inferno");
-    root->self = root->total;
     root->is_placed = true;
     double root_y = root->place.y;
     size_t above = 0, below = 0;
@@ -184,9 +186,10 @@ static struct error *place_frame(struct rebuilder *rebuilder, struct frame_row *
         rebuilder->unplaced++;
         return NULL;
     }
-    /* Fractional counts were rounded, so callees may add up to more than their caller. */
-    caller->self -= min_u64(caller->self, frame->total);
-    frame->self = frame->total;
+    caller->callees = add_saturating(caller->callees, frame->total);
+    caller->unweighed = caller->callees;
+    rebuilder->counts_are_rounded |= caller->callees > caller->total;
+    frame->caller = caller;
     frame->stack = push_frame(rebuilder, caller->stack, name);
     frame->is_placed = true;
     return NULL;
@@ -205,6 +208,31 @@ static struct error *place_frames(struct rebuilder *rebuilder)
         TRY(place_frame(rebuilder, &callers, frame));
     }
     return NULL;
+}
+
+/* Titles round fractional counts, so callees may add up to more than their caller. They are then
+ * scaled down to fit, which keeps the root's total. Callers come first in the list. */
+static void weigh_frames(const struct rebuilder *rebuilder)
+{
+    struct drawn_frame *root = rebuilder->drawing->frames.items;
+    bool has_decimals = rebuilder->counts_are_rounded && root->total <= UINT64_MAX / SCALED_UNIT;
+    uint64_t unit = has_decimals ? SCALED_UNIT : 1;
+    rebuilder->profile->weight_decimals = has_decimals ? SCALED_DECIMALS : 0;
+    root->self = root->weight = root->total * unit;
+    VECTOR_EACH (frame, &rebuilder->drawing->frames) {
+        struct drawn_frame *caller = frame->caller;
+        if (!caller)
+            continue;
+        uint64_t weight = frame->total * unit;
+        if (caller->callees > caller->weight / unit) {
+            /* Each takes its share of what is left, so the last leaves nothing over. */
+            double share = (double)frame->total / (double)max_u64(caller->unweighed, 1);
+            weight = share < 1 ? (uint64_t)(share * (double)caller->self) : caller->self;
+        }
+        caller->unweighed -= min_u64(caller->unweighed, frame->total);
+        frame->self = frame->weight = min_u64(weight, caller->self);
+        caller->self -= frame->weight;
+    }
 }
 
 static void add_entries(const struct rebuilder *rebuilder, const char *input_name)
@@ -234,7 +262,13 @@ struct error *drawing_read(struct drawing *drawing, const char *input_name,
         .drawing = drawing, .options = options, .profile = profile, .unit = span_of("")};
     TRY(put_in_order(&rebuilder));
     TRY(place_frames(&rebuilder));
+    weigh_frames(&rebuilder);
     add_entries(&rebuilder, input_name);
+    if (rebuilder.counts_are_rounded)
+        report(options->reporter, REPORT_NOTE,
+               "%s: its counts were rounded; callees that add up to more than their caller are "
+               "scaled to fit",
+               input_name);
     if (rebuilder.unplaced)
         report(options->reporter, REPORT_WARNING,
                "%s: the picture does not show who calls %s of its frames; their cost stays with "
@@ -244,6 +278,6 @@ struct error *drawing_read(struct drawing *drawing, const char *input_name,
     if (root->self)
         report(options->reporter, REPORT_NOTE,
                "%s: %s of the total lies under no drawn frame, and is shown as " NAME_UNKNOWN,
-               input_name, format_percent(root->self, root->total).text);
+               input_name, format_percent(root->self, root->weight).text);
     return NULL;
 }

@@ -11,7 +11,10 @@ struct drawn_place {
 struct drawn_frame {
     struct drawn_place place;
     string_id title;
-    uint64_t total, self;
+    uint64_t total, callees; /* As the titles give them. */
+    uint64_t unweighed;      /* The part of `callees` that has no weight yet. */
+    uint64_t weight, self;   /* As they go into the profile. */
+    struct drawn_frame *caller;
     stack_id stack;
     bool is_placed;
 };

@@ -5,11 +5,15 @@
 #include "formats/svg/drawn.h"
 #include "formats/svg/stored.h"
 #include "formats/svg/xml.h"
+#include "formats/text/span.h"
 
 #define INFERNO_NAMESPACE "http://github.com/jonhoo/inferno"
 
 enum {
-    CHUNK_SIZE = 64 * 1024
+    CHUNK_SIZE = 64 * 1024,
+    MAX_NESTING = 256, /* As in libxml2's own parser. Flame graphs nest five deep. */
+    MAX_TITLE_SIZE = 16 << 20,
+    OVERLAP = 64, /* Of one chunk with the next, in the search for a second document. */
 };
 
 /* libxml2 gives five pointers for each attribute. */
@@ -28,6 +32,7 @@ struct reader {
     xmlParserCtxtPtr parser;
     struct error *failure;
     bool is_done, is_own, has_profile;
+    bool is_followed; /* By another document. */
     unsigned depth;
     unsigned title_depth;  /* Of the element whose title waits for its rectangle, or 0. */
     struct writer *target; /* Where text goes, or NULL. */
@@ -141,6 +146,9 @@ static void start_element(void *context, const xmlChar *name,
     reader->target = NULL;
     if (reader->depth++ == 0) {
         start_root(reader, &element);
+    } else if (reader->depth > MAX_NESTING) {
+        stop(reader, error_create(ERROR_UNSUPPORTED,
+                                  "its elements nest deeper than the limit of %d", MAX_NESTING));
     } else if (is_stored && same(element.name, "profile")) {
         start_profile(reader, &element);
     } else if (is_stored && same(element.name, "part")) {
@@ -172,6 +180,9 @@ static void take_text(void *context, const xmlChar *text, int length)
     struct reader *reader = context;
     if (reader->target)
         write_bytes(reader->target, text, length);
+    if (reader->title.size > MAX_TITLE_SIZE)
+        stop(reader, error_create(ERROR_UNSUPPORTED, "a title is longer than the limit of %d MiB",
+                                  MAX_TITLE_SIZE >> 20));
 }
 
 static void refuse_entity(void *context, const xmlChar *name, int type __attribute__((unused)),
@@ -222,16 +233,34 @@ static struct error *start_parser(struct reader *reader)
     return NULL;
 }
 
+/* The parser stops at the end of what it needs, so it does not see what `cat a.svg b.svg` adds. */
+static bool has_second_document(struct span text)
+{
+    for (const char *end; (end = span_find(text, "</svg>"));) {
+        text.start = end + strlen("</svg>");
+        while (!span_is_empty(text) && (is_blank(*text.start) || *text.start == '\n'))
+            text.start++;
+        if (span_starts_with(text, "<?xml") || span_starts_with(text, "<!DOCTYPE") ||
+            span_starts_with(text, "<svg version") || span_starts_with(text, "<svg xmlns"))
+            return true;
+    }
+    return false;
+}
+
 /* Reads to the end even when nothing more is needed, so that the writer of a pipe does not fail. */
 static struct error *parse(struct reader *reader, struct input *input)
 {
-    AUTO_FREE char *chunk = NEW_ARRAY(char, CHUNK_SIZE + 1);
+    AUTO_FREE char *buffer = NEW_ARRAY(char, OVERLAP + CHUNK_SIZE + 1);
+    char *chunk = buffer + OVERLAP;
     for (size_t size = CHUNK_SIZE, chunks = 0; size == CHUNK_SIZE && !reader->failure; chunks++) {
+        memcpy(buffer, chunk + CHUNK_SIZE - OVERLAP, OVERLAP);
         TRY(input_read(input, chunk, CHUNK_SIZE, &size));
         chunk[size] = '\0';
         size_t blanks = chunks ? 0 : strspn(chunk, " \t\r\n");
         if (!reader->is_done)
             reader->xml.xmlParseChunk(reader->parser, chunk + blanks, (int)(size - blanks), false);
+        if (reader->is_done && has_second_document((struct span){buffer, chunk + size}))
+            reader->is_followed = true;
     }
     if (!reader->is_done)
         reader->xml.xmlParseChunk(reader->parser, NULL, 0, true);
@@ -263,5 +292,10 @@ struct error *svg_read(struct input *input, const struct text_options *options,
     TRY(start_parser(&reader));
     TRY(parse(&reader, input));
     const char *name = input_name(input);
+    if (reader.is_followed)
+        report(options->reporter, REPORT_WARNING,
+               "%s: another graph follows the first, and is not read; to sum graphs, name each as "
+               "an input of its own",
+               name);
     return error_prefix(read_contents(&reader, name, options, profile, naming), "%s", name);
 }

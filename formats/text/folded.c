@@ -139,11 +139,23 @@ static stack_id intern_stack(struct column *column, struct span text)
     }
 }
 
+static bool is_too_deep(struct span stack)
+{
+    if (LIKELY(span_length(stack) <= MAX_STACK_DEPTH))
+        return false;
+    size_t frames = 1;
+    for (const char *at = stack.start; at < stack.end && frames <= MAX_STACK_DEPTH; at++)
+        frames += *at == ';';
+    return frames > MAX_STACK_DEPTH;
+}
+
 static struct error *column_add(struct column *column, const struct lines *lines, struct span stack,
                                 struct decimal_count count)
 {
     if (!column->sum.profile || (!count.whole && !count.billionths))
         return NULL;
+    if (is_too_deep(stack))
+        return lines_too_deep(lines);
     column->entry.stack = intern_stack(column, stack);
     if (column->entry.stack == EMPTY_STACK)
         column->entry.stack = push_frame(column, EMPTY_STACK, span_of(NAME_UNKNOWN));

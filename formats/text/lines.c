@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "formats/text/options.h"
 
 enum {
     EXCERPT_COLUMNS = 60,
@@ -21,10 +22,15 @@ struct lines lines_start(struct input *input, const struct reporter *reporter)
                           .looking_ahead = true};
 }
 
+void lines_look_again(struct lines *lines)
+{
+    lines->next = lines->number = 0;
+}
+
 void lines_rewind(struct lines *lines)
 {
     lines->looking_ahead = false;
-    lines->next = lines->number = 0;
+    lines_look_again(lines);
 }
 
 void lines_free(struct lines *lines)
@@ -112,6 +118,12 @@ void lines_skip(struct lines *lines, struct span line, const char *why)
     else
         report(lines->reporter, REPORT_DETAIL, "%s", complaint);
     lines->skipped++;
+}
+
+struct error *lines_too_deep(const struct lines *lines)
+{
+    return error_create(ERROR_UNSUPPORTED, "%s: line %" PRIu64 ": " TOO_DEEP,
+                        input_name(lines->input), lines->number);
 }
 
 void lines_report_skipped(const struct lines *lines)

@@ -25,8 +25,10 @@ struct lines {
 };
 
 /* The reader starts out looking ahead: it keeps every line, and ends early rather than keep too
- * much. lines_rewind() then starts from the first line again, once. */
+ * much. lines_look_again() starts from the first line again, and lines_rewind() does so for the
+ * last time. */
 struct lines lines_start(struct input *input, const struct reporter *reporter);
+void lines_look_again(struct lines *lines);
 void lines_rewind(struct lines *lines);
 void lines_free(struct lines *lines);
 
@@ -35,6 +37,8 @@ bool lines_next(struct lines *lines, struct span *line);
 
 /* Notes that the last line is left out. `why` continues "line N ...". */
 void lines_skip(struct lines *lines, struct span line, const char *why);
+/* The error for a stack of more than MAX_STACK_DEPTH frames at the last line. */
+ERROR_RESULT struct error *lines_too_deep(const struct lines *lines);
 /* Warns of the first lines that were left out, and of how many more there were. */
 void lines_report_skipped(const struct lines *lines);
 

@@ -4,6 +4,13 @@
 #include "base/profile.h"
 #include "base/reporter.h"
 
+enum {
+    /* Eight times what the analyzer gives, which leaves room for inlined frames. */
+    MAX_STACK_DEPTH = 1 << 18
+};
+
+#define TOO_DEEP "a stack is deeper than the limit of 262,144 frames"
+
 /* Zero means the default. */
 struct text_options {
     const char *event;  /* NULL: the first. "all": every one. */

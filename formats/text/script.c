@@ -2,11 +2,17 @@
 
 #include "formats/text/messages.h"
 #include "formats/text/script_events.h"
+#include "formats/text/script_extras.h"
 #include "formats/text/script_frames.h"
+
+enum {
+    MAX_COMM_LENGTH = 15
+};
 
 struct script {
     struct lines *lines;
     enum script_layout layout;
+    bool frames_have_tabs;
     struct profile *profile;
     uint32_t input_id;
     struct profile_input input;
@@ -148,19 +154,25 @@ static bool is_comment(struct span line)
 {
     struct script_heading heading;
     line = span_trim(line);
-    return *line.start == '#' && (span_length(line) == 1 || is_blank(line.start[1]) ||
-                                  !parse_script_heading(line, &heading));
+    if (*line.start != '#')
+        return false;
+    return !parse_script_heading(line, &heading) ||
+           (is_blank(line.start[1]) && !(heading.has_time && heading.tid != NOT_RECORDED &&
+                                         span_length(heading.comm) <= MAX_COMM_LENGTH));
 }
 
 static bool read_heading(struct script *script, struct span line)
 {
+    /* A JIT's names can look like anything. */
+    if (*line.start == '\t' && script->frames_have_tabs)
+        return false;
     struct script_heading heading;
     bool found = parse_script_heading(line, &heading);
     if (script->layout == SCRIPT_BARE_HEADINGS) {
         heading = parse_bare_heading(line);
-        found = is_flat_sample(line, &heading);
+        found = is_flat_sample(line, &heading) ||
+                (script->frames_have_tabs && (script->after_gap || !script->in_sample));
     } else if (!heading.has_time) {
-        /* A JIT's names can look like anything. */
         found &= script->layout == SCRIPT_EVENT_HEADINGS && *line.start != '\t';
     }
     if (found)
@@ -177,10 +189,12 @@ static void read_line(struct script *script, struct span line)
     }
     if (is_comment(line)) {
         read_comment(script, line);
-    } else if (read_heading(script, line) || read_frame(script, line, false) ||
-               is_script_extra(line)) {
+    } else if (script->in_sample && !script->after_gap && is_trailing_fields(line)) {
+        script->after_gap = true;
+    } else if (is_script_extra(line) || read_heading(script, line) ||
+               read_frame(script, line, false)) {
         return;
-    } else if (parse_script_source(line, &source)) {
+    } else if (parse_script_source(without_trailing_fields(line), &source)) {
         script_frames_add_source(&script->frames, &source);
     } else if (script->layout == SCRIPT_BARE_HEADINGS && *line.start != '\t') {
         struct script_heading heading = parse_bare_heading(line);
@@ -231,14 +245,15 @@ static void read_among_messages(struct script *script, struct span line)
     }
 }
 
-struct error *read_script(struct lines *lines, enum script_layout layout,
+struct error *read_script(struct lines *lines, struct script_format format,
                           const struct text_options *options, struct profile *profile)
 {
     const char *name = input_name(lines->input);
     CLEANUP(script_free)
     struct script script = {
         .lines = lines,
-        .layout = layout,
+        .layout = format.layout,
+        .frames_have_tabs = format.frames_have_tabs,
         .profile = profile,
         .input_id = profile->inputs.count,
         .input.name = profile_intern(profile, name),
@@ -250,8 +265,11 @@ struct error *read_script(struct lines *lines, enum script_layout layout,
             read_mended_line(&script, line);
         else if (span_is_empty(line))
             script.after_gap = true;
-        else if (script.broken_line.size || !read_frame(&script, line, true))
+        else if (script.broken_line.size || (script.frames_have_tabs && *line.start != '\t') ||
+                 !read_frame(&script, line, true))
             read_among_messages(&script, line);
+        if (UNLIKELY(script.frames.sample.count > MAX_STACK_DEPTH))
+            return lines_too_deep(lines);
     }
     read_mended_line(&script, span_of(""));
     if (lines->failure && script.in_sample && !script.after_gap)

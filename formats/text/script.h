@@ -13,5 +13,12 @@ enum script_layout {
     SCRIPT_FRAMES_ALONE,   /* Every frame. */
 };
 
-MUST_USE struct error *read_script(struct lines *lines, enum script_layout layout,
+struct script_format {
+    enum script_layout layout;
+    /* The frames of call chains start with a tab, as perf prints them. A line that is only a number
+     * is then a heading, such as a period, and no frame. */
+    bool frames_have_tabs;
+};
+
+MUST_USE struct error *read_script(struct lines *lines, struct script_format format,
                                    const struct text_options *options, struct profile *profile);

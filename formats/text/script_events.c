@@ -1,11 +1,7 @@
 #include "formats/text/script_events.h"
 
-#include "base/writer.h"
 #include "formats/event_name.h"
-
-enum {
-    MAX_NAMES_LISTED = 12
-};
+#include "formats/text/event_outcome.h"
 
 void script_events_free(struct script_events *events)
 {
@@ -78,20 +74,16 @@ struct error *script_events_finish(const struct script_events *events, const cha
     if (events->profile->events.count > UINT16_MAX)
         return error_create(ERROR_UNSUPPORTED, "%s: has more events than the limit, %d", input,
                             UINT16_MAX);
-    CLEANUP(writer_free) struct writer others = {0};
-    size_t count = 0;
+    CLEANUP(string_pool_free) struct string_pool others = {0};
     for (string_id name = 1; name < events->seen.count; name++) {
-        if (!events->seen.items[name].is_chosen && count++ <= MAX_NAMES_LISTED)
-            write_format(&others, "%s%s", others.size ? ", " : "",
-                         count > MAX_NAMES_LISTED ? "..." : name_of(events, name));
+        if (!events->seen.items[name].is_chosen)
+            string_pool_add_text(&others, name_of(events, name));
     }
-    if (events->seen.count && !events->any_chosen)
-        return error_create(ERROR_NOT_FOUND, "%s: has no event %s; %s%s", input,
-                            events->options->event, count ? "it has " : "it names no events",
-                            writer_text(&others));
-    if (count && !events->options->event)
-        report(events->options->reporter, REPORT_NOTE,
-               "%s: reading %s; for %s, use --event NAME or --event all", input,
-               name_of(events, events->first), writer_text(&others));
-    return NULL;
+    struct event_outcome outcome = {
+        .input = input,
+        .chosen = name_of(events, events->first),
+        .is_found = !events->seen.count || events->any_chosen,
+        .others = &others,
+    };
+    return report_event_choice(&outcome, events->options);
 }

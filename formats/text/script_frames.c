@@ -36,6 +36,10 @@ static uint32_t add_object(struct profile *profile, struct span path)
 static void learn_frame(struct script_frames *frames, struct script_frame frame)
 {
     struct profile *profile = frames->profile;
+    /* What perf 6.19 prints for the user part of a deferred call chain that never came. */
+    if (span_equals(frame.symbol, "(cookie)") ||
+        (span_is_empty(frame.symbol) && span_equals(frame.object, "cookie")))
+        frame = (struct script_frame){.symbol = span_of(NAME_TRUNCATED), .object = span_of("")};
     bool inlined = span_equals(frame.object, "inlined");
     if (inlined || span_equals(frame.object, NAME_UNKNOWN))
         frame.object.start = frame.object.end;
@@ -58,6 +62,15 @@ static void learn_frame(struct script_frames *frames, struct script_frame frame)
     }
 }
 
+void script_frames_add_new(struct script_frames *frames, struct span line,
+                           struct script_frame frame)
+{
+    size_t first = frames->known.count;
+    learn_frame(frames, frame);
+    VECTOR_PUSH(&frames->locations_of_line, (struct range){first, frames->known.count});
+    add_line(frames, string_pool_add(&frames->lines, line.start, span_length(line)));
+}
+
 bool script_frames_add(struct script_frames *frames, struct span line)
 {
     struct script_frame frame;
@@ -65,10 +78,7 @@ bool script_frames_add(struct script_frames *frames, struct span line)
         return true;
     if (!parse_script_frame(line, &frame))
         return false;
-    size_t first = frames->known.count;
-    learn_frame(frames, frame);
-    VECTOR_PUSH(&frames->locations_of_line, (struct range){first, frames->known.count});
-    add_line(frames, string_pool_add(&frames->lines, line.start, span_length(line)));
+    script_frames_add_new(frames, line, frame);
     return true;
 }
 

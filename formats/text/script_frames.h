@@ -37,6 +37,9 @@ void script_frames_free(struct script_frames *frames);
  * frame. */
 bool script_frames_add_known(struct script_frames *frames, struct span line);
 bool script_frames_add(struct script_frames *frames, struct span line);
+/* For a line that is not known yet, and that the caller has parsed. */
+void script_frames_add_new(struct script_frames *frames, struct span line,
+                           struct script_frame frame);
 /* Applies to the frame that was added last. */
 void script_frames_add_source(struct script_frames *frames, const struct script_source *source);
 /* A frame that no line gave, such as NAME_SKIPPED. */

@@ -31,7 +31,7 @@ struct script_source {
 
 /* A heading is known by its time or its event. */
 bool parse_script_heading(struct span line, struct script_heading *heading);
-/* Any line will do as "COMM", "COMM TID" or "COMM TID [CPU]". Its details are its frame. */
+/* Any line will do as a heading that has neither. */
 struct script_heading parse_bare_heading(struct span line);
 /* Whether such a heading has a thread and a frame, as where there is no call graph. */
 bool is_flat_sample(struct span line, const struct script_heading *bare);
@@ -41,5 +41,3 @@ bool parse_script_frame(struct span line, struct script_frame *frame);
 struct span find_frame_in_details(const struct script_heading *heading);
 
 bool parse_script_source(struct span line, struct script_source *source);
-/* Registers, instructions or source code, which say nothing about the stack. */
-bool is_script_extra(struct span line);

@@ -13,30 +13,59 @@ static struct span base_name(struct span path)
     return path;
 }
 
-static bool is_kernel_image(struct span name)
+/* "vmlinux", "vmlinux-6.1.0" or "vmlinux.debug", but no program such as "vmlinux-tool". */
+static bool is_vmlinux(struct span name)
 {
-    return span_starts_with(name, "[kernel.") || span_starts_with(name, "[guest.kernel.") ||
-           span_starts_with(name, "vmlinux") || span_equals(name, "[kernel]");
+    return span_take_prefix(&name, "vmlinux") &&
+           (span_is_empty(name) || *name.start == '.' ||
+            (span_take_prefix(&name, "-") && !span_is_empty(name) && is_digit(*name.start)));
+}
+
+static bool is_kernel_image(struct span path)
+{
+    return span_starts_with(path, "[kernel.") || span_starts_with(path, "[guest.kernel.") ||
+           is_vmlinux(base_name(path)) || span_equals(path, "[kernel]") ||
+           span_equals(path, "/proc/kcore");
+}
+
+static bool starts_with_any(struct span text, const char *const *starts)
+{
+    while (*starts && !span_starts_with(text, *starts))
+        starts++;
+    return *starts;
 }
 
 /* Any other name in brackets is a kernel module's. */
-static bool is_user_region(struct span name)
+static bool is_user_region(struct span path)
 {
-    static const char *const starts[] = {"[vdso",    "[vsyscall", "[vectors", "[sigpage",
-                                         "[uprobes", "[heap",     "[stack",   "[anon"};
-    for (size_t i = 0; i < COUNT_OF(starts); i++) {
-        if (span_starts_with(name, starts[i]))
-            return true;
-    }
-    return false;
+    return starts_with_any(path, (const char *const[]){"[vdso", "[vsyscall", "[vectors", "[sigpage",
+                                                       "[uprobes", NULL});
 }
 
-static bool is_jit(struct span name)
+static bool is_kernel_module(struct span path)
 {
-    return (span_starts_with(name, "perf-") && span_ends_with(name, ".map")) ||
-           (span_starts_with(name, "jitted-") && span_ends_with(name, ".so")) ||
-           (span_starts_with(name, "jit-") && span_ends_with(name, ".dump")) ||
-           span_starts_with(name, "[JIT]");
+    struct span name = base_name(path);
+    (void)(span_take_suffix(&name, ".xz") || span_take_suffix(&name, ".gz") ||
+           span_take_suffix(&name, ".zst") || span_take_suffix(&name, ".debug"));
+    return span_starts_with(path, "[") || span_starts_with(path, "bpf_prog_") ||
+           span_ends_with(name, ".ko");
+}
+
+static bool is_numbered(struct span name, const char *prefix, const char *suffix)
+{
+    return span_take_prefix(&name, prefix) && span_take_suffix(&name, suffix) &&
+           !span_is_empty(name) && is_digit(*name.start);
+}
+
+/* perf names anonymous memory after its JIT map, and `reflame script` as it was recorded. */
+static bool is_jit(struct span path)
+{
+    struct span name = base_name(path);
+    return is_numbered(name, "perf-", ".map") || is_numbered(name, "jitted-", ".so") ||
+           is_numbered(name, "jit-", ".dump") ||
+           starts_with_any(
+               path, (const char *const[]){"[JIT]", "//anon", "/dev/zero", "/anon_hugepage",
+                                           "/SYSV", "/memfd:", "[heap]", "[stack", "[anon", NULL});
 }
 
 static bool is_unnamed(struct span symbol)
@@ -51,13 +80,12 @@ enum frame_kind script_frame_kind(const struct script_frame *frame)
         return FRAME_GAP;
     if (span_is_empty(name) && is_unnamed(frame->symbol))
         return FRAME_UNKNOWN;
-    if (is_jit(name))
+    if (is_jit(frame->object))
         return FRAME_JIT;
-    if (is_user_region(name))
+    if (is_user_region(frame->object))
         return FRAME_LIBRARY;
-    if (frame->address >= KERNEL_HALF || is_kernel_image(name) || span_starts_with(name, "[") ||
-        span_ends_with(name, ".ko") || span_find(name, ".ko.") ||
-        span_starts_with(name, "bpf_prog_"))
+    if (frame->address >= KERNEL_HALF || is_kernel_image(frame->object) ||
+        is_kernel_module(frame->object))
         return FRAME_KERNEL;
     return span_ends_with(name, ".so") || span_find(name, ".so.") ? FRAME_LIBRARY : FRAME_PROGRAM;
 }
@@ -67,10 +95,10 @@ static void write_object_name(struct writer *out, struct span object)
     struct span name = base_name(object);
     if (span_is_empty(name))
         write_text(out, NAME_UNKNOWN);
-    else if (is_kernel_image(name))
+    else if (is_kernel_image(object))
         write_text(out, "[kernel]");
     else
-        write_format(out, span_starts_with(name, "[") ? "%.*s" : "[%.*s]", (int)span_length(name),
+        write_format(out, span_starts_with(object, "[") ? "%.*s" : "[%.*s]", (int)span_length(name),
                      name.start);
 }
 
@@ -131,12 +159,15 @@ void write_script_name(struct writer *out, const struct script_frame *frame, enu
                        const struct text_options *options)
 {
     struct span symbol = frame->symbol;
-    const char *at = kind == FRAME_JIT ? NULL : span_find(symbol, "@");
+    const char *at =
+        kind == FRAME_JIT || span_ends_with(symbol, "]") ? NULL : span_find(symbol, "@");
     struct span suffix = {at && at > symbol.start ? at : symbol.end, symbol.end};
     if (is_unnamed(symbol))
         write_object_name(out, frame->object);
     else if (kind == FRAME_JIT && is_java_method(symbol))
         write_java_method(out, symbol, options->keep_java_prefix);
+    else if (kind == FRAME_JIT)
+        write_demangled(out, symbol.start, span_length(symbol), options->signatures);
     else
         write_function(out, (struct span){symbol.start, suffix.start}, options->signatures);
     if (options->symbol_versions || !span_starts_with(suffix, "@@"))
@@ -145,10 +176,11 @@ void write_script_name(struct writer *out, const struct script_frame *frame, enu
 
 bool take_jit_inline(struct span *symbol, struct span *inner)
 {
+    if (!is_java_method(*symbol))
+        return false;
     for (const char *at = symbol->end; at - symbol->start > 2; at--) {
         struct span outer = {symbol->start, at};
-        if (at < symbol->end && span_take_suffix(&outer, "->") &&
-            !span_ends_with(outer, "operator") && !is_blank(outer.end[-1]) && *at != '(') {
+        if (at < symbol->end && span_take_suffix(&outer, "->")) {
             *inner = (struct span){at, symbol->end};
             *symbol = outer;
             return true;

@@ -12,5 +12,6 @@ enum frame_kind script_frame_kind(const struct script_frame *frame);
 void write_script_name(struct writer *out, const struct script_frame *frame, enum frame_kind kind,
                        const struct text_options *options);
 
-/* Java's agents name inlined methods "outer->inner". Takes the innermost, if there is a host. */
+/* perf-map-agent names inlined Java methods "outer->inner". Takes the innermost, if there is a
+ * host. */
 bool take_jit_inline(struct span *symbol, struct span *inner);

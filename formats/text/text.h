@@ -1,4 +1,5 @@
-/* Profiles in text: folded stacks, and the output of `perf script`. The first lines tell which.
+/* Profiles in text: folded stacks, the output of `perf script`, and the stacks that bpftrace, bcc
+ * and DTrace print. The first lines tell which.
  * The text is read as a stream, so memory follows the distinct stacks and not the size. */
 #pragma once
 

@@ -4,57 +4,12 @@
  * last. Ids start at 1. A pprof location is one address with all the functions inlined there, which
  * are a run of our locations. */
 #include "base/text.h"
+#include "formats/pprof/fields.h"
 #include "render/export/export.h"
 #include "render/export/gzip.h"
 #include "render/export/protobuf.h"
 #include "render/functions.h"
 #include "render/tally.h"
-
-enum field_number {
-    PROFILE_SAMPLE_TYPE = 1,
-    PROFILE_SAMPLE = 2,
-    PROFILE_MAPPING = 3,
-    PROFILE_LOCATION = 4,
-    PROFILE_FUNCTION = 5,
-    PROFILE_STRING = 6,
-    PROFILE_DURATION = 10,
-    PROFILE_COMMENT = 13,
-    PROFILE_DEFAULT_SAMPLE_TYPE = 14,
-
-    TYPE_NAME = 1,
-    TYPE_UNIT = 2,
-
-    SAMPLE_LOCATIONS = 1,
-    SAMPLE_VALUES = 2,
-    SAMPLE_LABEL = 3,
-
-    LABEL_KEY = 1,
-    LABEL_TEXT = 2,
-    LABEL_NUMBER = 3,
-
-    MAPPING_ID = 1,
-    MAPPING_START = 2,
-    MAPPING_LIMIT = 3,
-    MAPPING_OFFSET = 4,
-    MAPPING_PATH = 5,
-    MAPPING_BUILD_ID = 6,
-    MAPPING_HAS_FUNCTIONS = 7,
-    MAPPING_HAS_FILES = 8,
-    MAPPING_HAS_LINES = 9,
-    MAPPING_HAS_INLINES = 10,
-
-    LOCATION_ID = 1,
-    LOCATION_MAPPING = 2,
-    LOCATION_ADDRESS = 3,
-    LOCATION_LINE = 4,
-
-    LINE_FUNCTION = 1,
-    LINE_NUMBER = 2,
-
-    FUNCTION_ID = 1,
-    FUNCTION_NAME = 2,
-    FUNCTION_FILE = 4,
-};
 
 enum {
     PAGE_MASK = 0xfff

@@ -17,6 +17,8 @@ RENAMED = {
     "pthread_cond_signal@@GLIBC_2.3.2": "pthread_cond_signal",
     "RegExp:[&<>\\\\]": "RegExp:[&<>\\\"\\']",
     "RegExp:[&<>\\\\]_[j]": "RegExp:[&<>\\\"\\']_[j]",
+    "RegExp:\\bFoo ?Bar": "RegExp:\\bFoo ?Bar(?:/[\\d.]+|[ \\w.]*)",
+    "RegExp:\\bFoo ?Bar_[j]": "RegExp:\\bFoo ?Bar(?:/[\\d.]+|[ \\w.]*)_[j]",
     " ": "[libc-2.15.so]",
 }
 

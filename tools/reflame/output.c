@@ -8,6 +8,9 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "formats/file.h"
+#include "formats/identify.h"
+#include "formats/input.h"
 #include "tools/reflame/console.h"
 #include "tools/reflame/fatal.h"
 
@@ -158,6 +161,39 @@ static struct error *open_temporary(struct output *output, const struct stat *ol
     return NULL;
 }
 
+static enum input_kind kind_of_file(const char *path)
+{
+    CLEANUP(input_close_cleanup) struct input *input = NULL;
+    CLEANUP(error_destroy_cleanup) struct error *error = input_open(path, &input);
+    return error ? INPUT_FOREIGN : identify_input(input_peek(input)).kind;
+}
+
+/* The files data.N of `perf record --threads` have no header to know them by. */
+static bool is_part_of_recording(const char *path)
+{
+    const char *name = path_base_name(path);
+    if (!text_starts_with(name, "data.") || name[strspn(name + 5, "0123456789") + 5])
+        return false;
+    AUTO_FREE char *head = beside(path, "data");
+    struct stat status;
+    return stat(head, &status) == 0 && S_ISREG(status.st_mode) &&
+           kind_of_file(head) == INPUT_RECORDING;
+}
+
+/* In `reflame -o *.data` the output's name was forgotten. A recording cannot be made again, so none
+ * is ever replaced; an archive is replaced only by `pack`. */
+static struct error *refuse_recording(const struct run *run, const struct output *output)
+{
+    enum input_kind kind = kind_of_file(output->target);
+    bool is_archive = kind == INPUT_TAR && run->command != &pack_command;
+    if (kind != INPUT_RECORDING && !is_archive && !is_part_of_recording(output->target))
+        return NULL;
+    return error_create(ERROR_USAGE,
+                        "%s is %s, and would be lost; name another output with -o, or remove it "
+                        "first",
+                        output->name, is_archive ? "an archive" : "a recording");
+}
+
 static struct error *open_path(struct run *run, struct output *output, const char *path)
 {
     if (!*path)
@@ -172,6 +208,8 @@ static struct error *open_path(struct run *run, struct output *output, const cha
         return refuse_input(output);
     if (!S_ISREG(old.st_mode) || names_descriptor(output->target))
         return open_directly(run, output, &old);
+    TRY(refuse_recording(run, output));
+    file_watch(&old);
     return open_temporary(output, &old);
 }
 
@@ -241,6 +279,10 @@ struct error *output_close(struct run *run, struct error *error)
     if (!output)
         return error;
     console_clear_progress(run->console);
+    if (!error && file_watched_was_read())
+        error = error_create(ERROR_USAGE,
+                             "%s is a file that this run read; name another output with -o",
+                             output->name);
     if (!error)
         error = commit(output);
     if (output->fd >= 0)

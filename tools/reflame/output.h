@@ -1,7 +1,8 @@
 /* Where a command's result goes.
  *
  * A file is written beside its target and renamed when the command has succeeded, so a failed or
- * interrupted run leaves the old file whole. A device or a pipe is written directly. */
+ * interrupted run leaves the old file whole. A device or a pipe is written directly. A recording,
+ * and any file that the run read, is never replaced. */
 #pragma once
 
 #include "base/writer.h"

@@ -101,7 +101,7 @@ static struct error *read_build_id(struct listed_file *file)
 {
     CLEANUP(file_close) int fd = -1;
     struct stat status;
-    TRY(file_open_regular(file->path, &fd, &status));
+    TRY(file_probe_regular(file->path, &fd, &status));
     uint8_t magic[SELFMAG];
     if (read(fd, magic, SELFMAG) != SELFMAG || !elf_has_magic((struct bytes){magic, SELFMAG}))
         return NULL;

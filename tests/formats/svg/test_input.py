@@ -217,3 +217,21 @@ class OtherGraphs(Reading):
                             (svg.replace('y="484"', 'y="500"'), "do not all stand")]:
             with self.subTest(cause):
                 self.assertIn(cause, self.refusal(text))
+
+
+class OddFiles(harness.TestCase):
+    def test_rounded_counts_keep_the_total(self):
+        def box(title, x, y, width):
+            return f'<g><title>{title}</title><rect x="{x}" y="{y}" width="{width}"/></g>'
+        leaves = "".join(box(f"job{i} (2 samples, 2.50%)", 30 * i, 37, 30) for i in range(40))
+        done = self.reflame("fold", input="<svg>" + box("all (60 samples, 100%)", 0, 69, 1200)
+                            + box("main (60 samples, 100.00%)", 0, 53, 1200) + leaves + "</svg>")
+        weights = [float(line.split()[-1]) for line in done.stdout.splitlines()]
+        self.assertEqual((len(weights), round(sum(weights), 6)), (40, 60))
+        self.assertLess(max(weights) - min(weights), 0.03)
+        self.assertIn("counts were rounded", done.stderr)
+
+    def test_a_graph_that_follows_another_is_warned_of(self):
+        svg = self.reflame("-o", "-", input="a;b 1\n").stdout
+        self.assertEqual(self.reflame("fold", input=svg).stderr, "")
+        self.assertIn("another graph follows", self.reflame("fold", input=svg * 2).stderr)

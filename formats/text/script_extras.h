@@ -1,0 +1,17 @@
+/* The fields of `perf script` that follow the stack, and say nothing about it: registers, branch
+ * records, instructions, the physical address, page sizes and IPC, in that order.
+ *
+ * Without a call graph they end the sample's one line. With one they have a line of their own after
+ * the frames, in the place of the blank line. A few more fields always have lines of their own. */
+#pragma once
+
+#include "formats/text/span.h"
+
+/* `text` is a sample's line, or a part of it that runs to its end. */
+struct span without_trailing_fields(struct span text);
+
+/* Whether a line holds those fields alone. */
+bool is_trailing_fields(struct span line);
+
+/* Source code, disassembly, a metric, BPF output, or a record that is no sample. */
+bool is_script_extra(struct span line);
