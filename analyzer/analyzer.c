@@ -5,6 +5,7 @@
 #include "analyzer/events/waits.h"
 #include "analyzer/objects/store.h"
 #include "analyzer/pipeline.h"
+#include "analyzer/relay.h"
 #include "analyzer/stitch/stitcher.h"
 #include "analyzer/transfer.h"
 #include "analyzer/unwind/unwind_info.h"
@@ -84,9 +85,12 @@ static void unwind_all(struct analysis *analysis, struct perf_reader *reader)
         pipeline_run(&feeder, options->threads, sink);
     } else {
         analysis->choice.wants_evidence = true;
-        CLEANUP(stitcher_destroy_cleanup) struct stitcher *stitcher = stitcher_create(sink);
+        struct relay *relay = relay_create(sink, options->threads);
+        CLEANUP(stitcher_destroy_cleanup)
+        struct stitcher *stitcher = stitcher_create(relay_sink(relay));
         pipeline_run(&feeder, options->threads, stitcher_sink(stitcher));
         stitcher_flush(stitcher);
+        relay_finish(relay);
     }
     feeder_free(&feeder);
     waits_end(&analysis->waits);

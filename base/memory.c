@@ -4,6 +4,13 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum {
+    /* Twice a huge page, so that a block holds at least one whole. */
+    MIN_SIZE_FOR_HUGE_PAGES = 4 << 20
+};
 
 static void (*exhaustion_handler)(void);
 
@@ -26,14 +33,28 @@ static void *checked(void *memory)
     return memory;
 }
 
+/* Touching a large array for the first time costs a fault for each page, which adds up to a sixth
+ * of a run. With huge pages it is one fault in 512. The advice covers all of the block's mapping:
+ * to split that would keep realloc from moving it. */
+static void *prefer_huge_pages(void *memory, size_t size)
+{
+    if (size >= MIN_SIZE_FOR_HUGE_PAGES) {
+        size_t misalignment = (uintptr_t)memory % getpagesize();
+        madvise((char *)memory - misalignment, misalignment + malloc_usable_size(memory),
+                MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
 void *mem_alloc(size_t count, size_t size)
 {
-    return checked(calloc(count ? count : 1, size ? size : 1));
+    return prefer_huge_pages(checked(calloc(count ? count : 1, size ? size : 1)), count * size);
 }
 
 void *mem_resize(void *memory, size_t count, size_t size)
 {
-    return checked(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return prefer_huge_pages(checked(reallocarray(memory, count ? count : 1, size ? size : 1)),
+                             count * size);
 }
 
 char *mem_strdup(const char *text)

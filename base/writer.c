@@ -20,19 +20,32 @@ struct writer writer_to_file(int fd)
     };
 }
 
-int writer_flush(struct writer *writer)
+static void write_to_file(struct writer *writer, struct bytes bytes)
 {
-    if (!writer->to_file)
-        return 0;
-    for (size_t done = 0; done < writer->size && !writer->failure;) {
-        ssize_t written = write(writer->fd, writer->data + done, writer->size - done);
+    for (size_t done = 0; done < bytes.size && !writer->failure;) {
+        ssize_t written = write(writer->fd, bytes.data + done, bytes.size - done);
         if (written > 0)
             done += written;
         else if (written == 0 || errno != EINTR)
             writer->failure = written ? errno : EIO;
     }
+}
+
+int writer_flush(struct writer *writer)
+{
+    if (!writer->to_file)
+        return 0;
+    write_to_file(writer, written_bytes(writer));
     writer->size = 0;
     return writer->failure;
+}
+
+void write_block(struct writer *writer, struct bytes bytes)
+{
+    if (!writer->to_file || bytes.size < FILE_BUFFER / 4)
+        write_bytes(writer, bytes.data, bytes.size);
+    else if (!writer_flush(writer))
+        write_to_file(writer, bytes);
 }
 
 void writer_free(struct writer *writer)

@@ -53,6 +53,9 @@ static inline void write_text(struct writer *writer, const char *text)
     write_bytes(writer, text, strlen(text));
 }
 
+/* As write_bytes, for so many that copying them into a file's buffer would only cost time. */
+void write_block(struct writer *writer, struct bytes bytes);
+
 void write_decimal(struct writer *writer, uint64_t value);
 /* Unsigned LEB128, which Protocol Buffers call a varint. */
 void write_uleb(struct writer *writer, uint64_t value);

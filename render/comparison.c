@@ -146,7 +146,7 @@ struct error *comparison_init(struct comparison *comparison, const struct view *
     TRY(copy_side(profile, after->profile, folds_names, &whole->after, &comparison->event_after));
     if (normalize && whole->before.weight && whole->after.weight)
         comparison->scale = (double)whole->after.weight / (double)whole->before.weight;
-    struct view_options options = {.naming = after->naming};
+    struct view_options options = {.naming = after->naming, .threads = after->threads};
     options.naming.label_events = false;
     return view_init(&comparison->view, profile, &options);
 }

@@ -1,115 +1,74 @@
-/* Folding is serial work at the end of a run, so it avoids the call tree, which hashes each node.
- * The stacks are copied into a tree of names in which siblings may be equal, and equal siblings are
- * merged when the depth-first walk reaches them.
- *
- * The order of whole lines is not that of the tree: "a 1" comes before "a.b 1", and "a;c 1" after
- * it. So each name gives two steps, its own line ("a 1") and the block of lines below it ("a;"),
+/* The order of whole lines is not that of the tree: "a 1" comes before "a.b 1", and "a;c 1" after
+ * it. So each node gives two steps, its own line ("a 1") and the block of lines below it ("a;"),
  * and the steps of siblings are sorted by that text. Names hold no ';', so no line of another step
- * can fall inside a block. */
+ * can fall inside a block.
+ *
+ * Threads take turns to walk the top of the tree, where each takes the next run of steps whose
+ * blocks are small. It spells those out by itself, and writes them when the runs before are out. */
 #include "render/folded.h"
 
+#include "base/critical_path.h"
+#include "base/parallel.h"
 #include "base/text.h"
-#include "render/name_cache.h"
-#include "render/order.h"
+#include "render/name_tree.h"
 
-struct step {
-    uint64_t weight;    /* Of a line. */
-    size_t prefix_size; /* Of the callers' text. */
-    string_id name;
-    stack_id block; /* The first of the nodes below, or EMPTY_STACK for a line. */
+enum {
+    /* In the sizes of name_tree.h: about 200 KB of text, which stays in a core's cache. */
+    RUN_SIZE = 2048,
+    /* Where stacks are very deep, a thread waits for its turn before it holds more text. */
+    MAX_HELD_BYTES = 4 << 20,
 };
 
-/* The steps of one name among siblings, as their index plus one. */
-struct steps_of_name {
-    uint32_t line, block;
+struct fold_step {
+    size_t prefix_size; /* Of the callers' text. */
+    uint32_t node;
+    enum {
+        STEP_LINE,
+        STEP_BLOCK,
+        STEP_CALLER, /* A large block's name alone. Its steps follow. */
+    } kind;
+};
+
+typedef VECTOR(struct fold_step) step_list;
+
+/* A depth-first walk. */
+struct fold_walk {
+    struct folder *folder;
+    step_list steps; /* The next is last. */
+    struct writer prefix;
+    struct writer texts[2]; /* For comparing. */
 };
 
 struct folder {
     const struct profile *profile;
     struct string_pool names;
-    struct name_cache cache;
-    struct stack_tree tree; /* Its frames are names. */
-    /* By node of that tree. */
-    struct stack_links *links;
-    uint32_t *ends; /* If stacks end at the node, the index of their weight plus one; else 0. */
+    struct name_tree tree;
+    uint32_t *ends; /* By node: if stacks end there, the index of their weight plus one. */
     VECTOR(uint64_t) weights;
-    VECTOR(struct step) steps; /* The next is last. */
-    struct steps_of_name *steps_of_name;
-    struct writer prefix;
-    struct writer texts[2]; /* For comparing. */
+    struct writer *out; /* Belongs to the thread whose turn it is. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    pthread_cond_t turn_ended;
+    struct fold_walk top;
+    size_t runs_taken, runs_written;
+    path_length top_path, out_path;
+    bool has_failed;
 };
 
-static void folder_free(struct folder *folder)
+static void walk_free(struct fold_walk *walk)
 {
-    string_pool_free(&folder->names);
-    name_cache_free(&folder->cache);
-    stack_tree_free(&folder->tree);
-    free(folder->links);
-    free(folder->ends);
-    VECTOR_FREE(&folder->weights);
-    VECTOR_FREE(&folder->steps);
-    free(folder->steps_of_name);
-    writer_free(&folder->prefix);
-    writer_free(&folder->texts[0]);
-    writer_free(&folder->texts[1]);
+    VECTOR_FREE(&walk->steps);
+    writer_free(&walk->prefix);
+    writer_free(&walk->texts[0]);
+    writer_free(&walk->texts[1]);
 }
 
-/* By entry, its root frames as a stack in the folder's tree. */
-static stack_id *add_root_frames(struct folder *folder)
+static void sum_weights(struct folder *folder)
 {
     const struct profile *profile = folder->profile;
-    stack_id *entry_roots = NEW_ARRAY(stack_id, profile->entries.count);
-    CLEANUP(map_free) struct map known = {0};
-    for (size_t id = 0; id < profile->entries.count; id++) {
-        const struct profile_entry *entry = &profile->entries.items[id];
-        size_t count = known.count;
-        union map_value *labels = map_insert(&known, (uint64_t)entry->event << 32 | entry->thread);
-        for (enum root_frame root = 0; root < ROOT_FRAME_COUNT && known.count > count; root++) {
-            string_id name = cached_root_name(&folder->cache, entry, root);
-            if (name)
-                labels->number = stack_tree_push(&folder->tree, labels->number, name);
-        }
-        entry_roots[id] = labels->number;
-    }
-    return entry_roots;
-}
-
-static stack_id copy_frame(void *context, stack_id caller, uint32_t location)
-{
-    struct folder *folder = context;
-    return stack_tree_push_new(&folder->tree, caller, cached_frame_name(&folder->cache, location));
-}
-
-/* By entry, the node at which it ends. */
-static stack_id *copy_stacks(struct folder *folder)
-{
-    const struct profile *profile = folder->profile;
-    AUTO_FREE stack_id *roots = add_root_frames(folder);
-    AUTO_FREE uint32_t *order =
-        order_by_key(roots, profile->entries.count, stack_tree_size(&folder->tree));
-    /* Twice the size leaves room for stacks that are under two roots. Untouched pages are free. */
-    stack_tree_reserve(&folder->tree, 2 * stack_tree_size(&profile->stacks));
-    CLEANUP(stack_copier_free) struct stack_copier copier = stack_copier_create(&profile->stacks);
-    stack_id *ends = NEW_ARRAY(stack_id, profile->entries.count);
-    for (size_t i = 0; i < profile->entries.count; i++) {
-        uint32_t entry = order[i];
-        ends[entry] = stack_copy(&copier, roots[entry], profile->entries.items[entry].stack,
-                                 copy_frame, folder);
-        if (!ends[entry])
-            ends[entry] = stack_tree_push_new(&folder->tree, EMPTY_STACK,
-                                              string_pool_add_text(&folder->names, NAME_UNKNOWN));
-    }
-    return ends;
-}
-
-static void build_tree(struct folder *folder)
-{
-    const struct profile *profile = folder->profile;
-    AUTO_FREE stack_id *ends = copy_stacks(folder);
-    folder->links = stack_tree_link(&folder->tree);
-    folder->ends = NEW_ARRAY(uint32_t, stack_tree_size(&folder->tree));
+    folder->ends = NEW_ARRAY(uint32_t, folder->tree.count);
     for (size_t entry = 0; entry < profile->entries.count; entry++) {
-        uint32_t *end = &folder->ends[ends[entry]];
+        uint32_t *end = &folder->ends[folder->tree.entry_nodes[entry]];
         if (!*end) {
             VECTOR_PUSH(&folder->weights, 0);
             *end = folder->weights.count;
@@ -119,99 +78,172 @@ static void build_tree(struct folder *folder)
     }
 }
 
-static void write_name(struct writer *writer, const struct folder *folder, string_id id, char end)
+static struct pooled_string name_of(const struct folder *folder, uint32_t node)
 {
-    struct pooled_string name = string_pool_get(&folder->names, id);
+    return string_pool_get(&folder->names, name_tree_frame(&folder->tree, node).name);
+}
+
+static void write_step(struct writer *writer, const struct folder *folder, uint32_t node,
+                       bool is_line)
+{
+    struct pooled_string name = name_of(folder, node);
     write_bytes(writer, name.text, name.length);
-    write_char(writer, end);
+    write_char(writer, is_line ? ' ' : ';');
+    if (is_line)
+        write_weight(writer, folder->weights.items[folder->ends[node] - 1],
+                     folder->profile->weight_decimals);
 }
 
-static void write_step(struct writer *writer, const struct folder *folder, const struct step *step)
+static int compare_steps(struct fold_walk *walk, const struct fold_step *a,
+                         const struct fold_step *b)
 {
-    write_name(writer, folder, step->name, step->block ? ';' : ' ');
-    if (!step->block)
-        write_weight(writer, step->weight, folder->profile->weight_decimals);
-}
-
-static int compare_steps_backwards(const void *a, const void *b, void *context)
-{
-    struct folder *folder = context;
-    const struct step *steps[] = {b, a};
-    if (steps[0]->name == steps[1]->name)
-        return COMPARE(steps[0]->block, steps[1]->block);
-    struct pooled_string first = string_pool_get(&folder->names, steps[0]->name);
-    struct pooled_string second = string_pool_get(&folder->names, steps[1]->name);
+    if (a->node == b->node)
+        return COMPARE(a->kind, b->kind);
+    struct pooled_string first = name_of(walk->folder, a->node);
+    struct pooled_string second = name_of(walk->folder, b->node);
     int order = memcmp(first.text, second.text, min_u64(first.length, second.length));
     if (order)
         return order;
+    const struct fold_step *steps[] = {a, b};
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
-        folder->texts[i].size = 0;
-        write_step(&folder->texts[i], folder, steps[i]);
+        walk->texts[i].size = 0;
+        write_step(&walk->texts[i], walk->folder, steps[i]->node, steps[i]->kind == STEP_LINE);
     }
-    return strcmp(writer_text(&folder->texts[0]), writer_text(&folder->texts[1]));
+    return strcmp(writer_text(&walk->texts[0]), writer_text(&walk->texts[1]));
 }
 
-static struct step *step_at(struct folder *folder, uint32_t *place, string_id name)
+static int compare_steps_backwards(const void *a, const void *b, void *walk)
 {
-    if (!*place) {
-        VECTOR_PUSH(&folder->steps,
-                    (struct step){.prefix_size = folder->prefix.size, .name = name});
-        *place = folder->steps.count;
-    }
-    return &folder->steps.items[*place - 1];
+    return compare_steps(walk, b, a);
 }
 
-/* Adds the node's weight to the line of its name, and moves its callees to that name's block. */
-static void merge_node(struct folder *folder, stack_id node)
+/* Adds the steps of a node's callees. The node's own name is in the prefix already. */
+static void add_steps(struct fold_walk *walk, uint32_t caller)
 {
-    string_id name = stack_tree_node(&folder->tree, node).frame;
-    struct steps_of_name *steps = &folder->steps_of_name[name];
-    if (folder->ends[node]) {
-        struct step *line = step_at(folder, &steps->line, name);
-        line->weight = add_saturating(line->weight, folder->weights.items[folder->ends[node] - 1]);
+    const struct name_node *nodes = walk->folder->tree.nodes;
+    size_t first = walk->steps.count;
+    for (uint32_t node = nodes[caller].first_callee; node; node = nodes[node].next_sibling) {
+        struct fold_step step = {.prefix_size = walk->prefix.size, .node = node, .kind = STEP_LINE};
+        if (walk->folder->ends[node])
+            VECTOR_PUSH(&walk->steps, step);
+        step.kind = STEP_BLOCK;
+        if (nodes[node].first_callee)
+            VECTOR_PUSH(&walk->steps, step);
     }
-    for (stack_id callee = folder->links[node].first_callee, next; callee; callee = next) {
-        next = folder->links[callee].next_sibling;
-        struct step *block = step_at(folder, &steps->block, name);
-        folder->links[callee].next_sibling = block->block;
-        block->block = callee;
+    if (walk->steps.count > first + 1)
+        qsort_r(walk->steps.items + first, walk->steps.count - first, sizeof *walk->steps.items,
+                compare_steps_backwards, walk);
+}
+
+/* One thread's share of the work. */
+struct fold_run {
+    size_t number;
+    step_list steps; /* The next is first. */
+    struct fold_walk walk;
+    struct writer text;
+};
+
+static bool take_run(struct folder *folder, struct fold_run *run)
+{
+    SCOPED_LOCK(&folder->lock);
+    struct fold_walk *top = &folder->top;
+    if (!top->steps.count || folder->has_failed)
+        return false;
+    critical_path_restart(folder->top_path);
+    run->number = folder->runs_taken++;
+    run->steps.count = run->walk.prefix.size = 0;
+    write_bytes(&run->walk.prefix, top->prefix.data, VECTOR_LAST(&top->steps).prefix_size);
+    for (size_t size = 0; size < RUN_SIZE && top->steps.count;) {
+        struct fold_step step = top->steps.items[--top->steps.count];
+        if (step.kind == STEP_BLOCK && folder->tree.nodes[step.node].size > RUN_SIZE) {
+            step.kind = STEP_CALLER;
+            top->prefix.size = step.prefix_size;
+            write_step(&top->prefix, folder, step.node, false);
+            add_steps(top, step.node);
+        }
+        size += step.kind == STEP_BLOCK ? folder->tree.nodes[step.node].size : 1;
+        VECTOR_PUSH(&run->steps, step);
+    }
+    folder->top_path = critical_path_now();
+    return true;
+}
+
+static void write_in_turn(struct folder *folder, struct fold_run *run, bool ends_run)
+{
+    pthread_mutex_lock(&folder->lock);
+    while (folder->runs_written != run->number)
+        pthread_cond_wait(&folder->turn_ended, &folder->lock);
+    critical_path_join(folder->out_path);
+    pthread_mutex_unlock(&folder->lock);
+    write_block(folder->out, written_bytes(&run->text));
+    run->text.size = 0;
+    SCOPED_LOCK(&folder->lock);
+    folder->out_path = critical_path_now();
+    folder->has_failed = folder->out->failure;
+    folder->runs_written += ends_run;
+    pthread_cond_broadcast(&folder->turn_ended);
+}
+
+static void spell_out(struct folder *folder, struct fold_run *run, struct fold_step first)
+{
+    const struct name_node *nodes = folder->tree.nodes;
+    struct fold_walk *walk = &run->walk;
+    VECTOR_PUSH(&walk->steps, first);
+    while (walk->steps.count) {
+        struct fold_step step = walk->steps.items[--walk->steps.count];
+        walk->prefix.size = step.prefix_size;
+        if (step.kind == STEP_LINE) {
+            write_bytes(&run->text, walk->prefix.data, walk->prefix.size);
+            write_step(&run->text, folder, step.node, true);
+            write_char(&run->text, '\n');
+            if (run->text.size > MAX_HELD_BYTES)
+                write_in_turn(folder, run, false);
+            continue;
+        }
+        uint32_t node = step.node;
+        write_step(&walk->prefix, folder, node, false);
+        if (step.kind == STEP_CALLER)
+            continue;
+        /* Most nodes have no sibling and no line of their own, and so need no steps. */
+        for (uint32_t callee;
+             !nodes[callee = nodes[node].first_callee].next_sibling && !folder->ends[callee];
+             node = callee)
+            write_step(&walk->prefix, folder, callee, false);
+        add_steps(walk, node);
     }
 }
 
-static void enter_block(struct folder *folder, stack_id block)
+static void write_runs(void *context, size_t thread)
 {
-    const struct stack_links *links = folder->links;
-    /* Most nodes have no sibling and no line of their own, and so need no steps. */
-    for (; block && !links[block].next_sibling && !folder->ends[block];
-         block = links[block].first_callee)
-        write_name(&folder->prefix, folder, stack_tree_node(&folder->tree, block).frame, ';');
-    size_t first = folder->steps.count;
-    for (; block; block = links[block].next_sibling)
-        merge_node(folder, block);
-    for (size_t i = first; i < folder->steps.count; i++)
-        folder->steps_of_name[folder->steps.items[i].name] = (struct steps_of_name){0};
-    if (folder->steps.count > first + 1)
-        qsort_r(folder->steps.items + first, folder->steps.count - first, sizeof(struct step),
-                compare_steps_backwards, folder);
+    (void)thread;
+    struct folder *folder = context;
+    struct fold_run run = {.walk.folder = folder};
+    while (take_run(folder, &run)) {
+        VECTOR_EACH (step, &run.steps)
+            spell_out(folder, &run, *step);
+        write_in_turn(folder, &run, true);
+    }
+    VECTOR_FREE(&run.steps);
+    walk_free(&run.walk);
+    writer_free(&run.text);
 }
 
 void write_folded(struct writer *writer, const struct view *view)
 {
-    CLEANUP(folder_free) struct folder folder = {.profile = view->profile};
-    folder.cache = name_cache_create(view, ESCAPE_FOLDED, &folder.names);
-    build_tree(&folder);
-    folder.steps_of_name = NEW_ARRAY(struct steps_of_name, string_pool_size(&folder.names));
-    enter_block(&folder, folder.links[EMPTY_STACK].first_callee);
-    while (folder.steps.count && !writer->failure) {
-        struct step step = folder.steps.items[--folder.steps.count];
-        folder.prefix.size = step.prefix_size;
-        if (step.block) {
-            write_step(&folder.prefix, &folder, &step);
-            enter_block(&folder, step.block);
-        } else {
-            write_bytes(writer, folder.prefix.data, folder.prefix.size);
-            write_step(writer, &folder, &step);
-            write_char(writer, '\n');
-        }
-    }
+    struct folder folder = {.profile = view->profile,
+                            .out = writer,
+                            .lock = PTHREAD_MUTEX_INITIALIZER,
+                            .turn_ended = PTHREAD_COND_INITIALIZER,
+                            .top.folder = &folder};
+    name_tree_build(&folder.tree, view, ESCAPE_FOLDED, &folder.names);
+    sum_weights(&folder);
+    add_steps(&folder.top, 0);
+    folder.top_path = critical_path_now();
+    size_t threads = min_u64(max_u64(view->threads, 1), folder.tree.nodes[0].size / RUN_SIZE + 1);
+    parallel_for(threads, threads, write_runs, &folder);
+    walk_free(&folder.top);
+    VECTOR_FREE(&folder.weights);
+    free(folder.ends);
+    name_tree_free(&folder.tree);
+    string_pool_free(&folder.names);
 }

@@ -15,6 +15,7 @@ struct error *view_init(struct view *view, struct profile *profile,
         .profile = profile,
         .selection = options->selection,
         .naming = options->naming,
+        .threads = options->threads,
         .event_totals = NEW_ARRAY(struct view_total, profile->events.count),
     };
     VECTOR_EACH (entry, &profile->entries) {

@@ -13,6 +13,7 @@ struct view_options {
     struct frame_filter filter;
     struct naming naming;
     enum root_placement roots;
+    unsigned threads; /* For making outputs. */
     /* Shown the profile after the selection, for outputs that need what the frame filter drops. */
     struct {
         void (*observe)(void *context, const struct profile *profile);
@@ -34,6 +35,7 @@ struct view {
     const struct profile *profile;
     struct selection selection; /* Its texts are those of the options. */
     struct naming naming;
+    unsigned threads;
     struct view_total total;         /* Of all events. */
     struct view_total *event_totals; /* By event id. */
 };

@@ -1,4 +1,7 @@
 """Many threads give the bytes that one gives. Under ThreadSanitizer this also finds races."""
+import collections
+import random
+
 from tests.support import floors, harness
 
 COMMANDS = (("fold", "--lines"), ("script", "-v"), ("doctor",), ("svg", "-o", "-"))
@@ -20,6 +23,23 @@ class Threads(harness.TestCase):
     def test_code_analysis_shared_by_several_inputs(self):
         folder = self.fixture("steps/x86-64.tar.xz") / "none"
         self.check("fold", *[folder / "perf.data"] * 8, "--sysroot", folder / "sysroot")
+
+    def test_a_large_tree_is_merged_and_sorted_in_pieces(self):
+        """Names that begin with each other sort in another order as lines than in the tree."""
+        choose = random.Random(1)
+        names = ["a", "a b", "a 1", "a.b", "a2", "a::b", "ab", "a~"]
+        samples = [(choose.choice(names[3:]), [choose.choice(names[:choose.randint(1, 8)])
+                                               for _ in range(choose.randint(1, 12))])
+                   for _ in range(20000)]
+        text = "".join(f"{thread} 1 1.0: 1 cycles:\n"
+                       + "".join(f"\t{choose.randint(1, 3)} {name} (/x)\n" for name in stack[::-1])
+                       + "\n" for thread, stack in samples)
+        sums = collections.Counter(";".join([thread, *stack]) for thread, stack in samples)
+        expected = "".join(sorted(f"{stack} {count}\n" for stack, count in sums.items()))
+        path = self.write("script.txt", text)
+        for jobs in (1, 16):
+            self.assertTrue(self.reflame("fold", path, "-j", jobs).stdout == expected, jobs)
+        self.check("svg", path, "-o", "-")
 
     def test_a_compiler_with_cut_stacks(self):
         source = self.write("a.cpp", "#include <map>\n#include <string>\n"

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "base/writer.h"
 #include "tools/reflame/suggest.h"
 
@@ -289,6 +290,7 @@ static struct error *interpret(struct run *run, struct scan *scan)
         run->command = command_find(DEFAULT_COMMAND);
     VECTOR_EACH (use, &scan->uses)
         TRY(apply_option(run, run->command, use));
+    general->threads = general->threads ?: parallel_cores();
     return check_operands(run);
 }
 

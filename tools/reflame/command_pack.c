@@ -2,7 +2,6 @@
 #include "analyzer/objects/pack/pack.h"
 #include "analyzer/objects/pack/sources.h"
 #include "analyzer/options.h"
-#include "base/parallel.h"
 #include "base/text.h"
 #include "tools/reflame/load.h"
 #include "tools/reflame/output.h"
@@ -91,7 +90,7 @@ static struct error *run_pack(struct run *run)
 
     struct object_store *store;
     TRY(load_object_store(run, &store));
-    struct pack_options options = {run->general->threads ?: parallel_cores(), run->reporter};
+    struct pack_options options = {run->general->threads, run->reporter};
     if (with_source)
         add_sources(run, store, profile, options.threads);
     TRY(pack_write(output, store, recording, &options));

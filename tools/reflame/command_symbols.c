@@ -5,7 +5,6 @@
 #include "analyzer/objects/store.h"
 #include "analyzer/symbols/name_search.h"
 #include "base/address_set.h"
-#include "base/parallel.h"
 #include "base/sorted.h"
 #include "tools/reflame/load.h"
 #include "tools/reflame/output.h"
@@ -72,7 +71,7 @@ static void batch_resolve(const struct subject *subject, struct batch *batch, bo
                                        .lines = true,
                                        .symbol_versions = subject->options->symbol_versions,
                                        .signatures = subject->options->signatures,
-                                       .threads = threads ? threads : parallel_cores(),
+                                       .threads = threads,
                                        .finder = object_dwarf_finder(subject->object)};
     resolve_addresses(subject->table, addresses->items, addresses->count, &options,
                       &batch->resolution);

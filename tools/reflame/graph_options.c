@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/parallel.h"
-
 static struct error *parse_min_width(void *field, const char *text)
 {
     char *end;
@@ -74,6 +72,6 @@ const struct option_group single_graph_group = {"Drawing one profile", single_gr
 const struct svg_options *graph_options(struct run *run)
 {
     struct svg_options *options = run_options(run, &graph_group);
-    options->threads = run->general->threads ?: parallel_cores();
+    options->threads = run->general->threads;
     return options;
 }

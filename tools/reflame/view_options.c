@@ -119,6 +119,7 @@ struct error *make_view(struct run *run, struct profile *profile, struct view *v
     const struct analyzer_options *reading = run_options(run, &reading_group);
     struct view_options options = *(struct view_options *)run_options(run, &selection_group);
     naming_add_stored(&options.naming, load_stored_naming(run));
+    options.threads = run->general->threads;
     options.naming.lines |= reading->lines;
     if (reading->event)
         options.naming.label_events = strcmp(reading->event, "all") == 0;
