@@ -17,7 +17,7 @@ enum {
     /* The best that real data reaches is about 2,300 to 1: 64 KiB stack dumps of a tight loop,
      * under `zstd -19`. Zeros reach 32,000 to 1. Small data may expand by any factor. */
     MAX_EXPANSION = 10000,
-    ANY_EXPANSION_UP_TO = 64 << 20,
+    ANY_EXPANSION_UP_TO = 16 << 20,
 };
 
 struct decompressor {

@@ -32,7 +32,9 @@ bool write_if_java(struct writer *out, const char *name, bool signature)
 {
     const char *method = *name == 'L' ? strchr(name, ';') : NULL;
     const char *open = method ? strchr(method, '(') : NULL, *at = open;
-    if (!open)
+    /* perf-map-agent puts "." or "::" after the class. Those names are meant to be read as they
+     * are. */
+    if (!open || method[1] == '.' || method[1] == ':')
         return false;
     CLEANUP(writer_free) struct writer parameters = {0};
     for (at++; at && *at != ')'; at = write_type(&parameters, at))

@@ -2,14 +2,13 @@
 
 #include <inttypes.h>
 
-#include "formats/decompress.h"
 #include "formats/perf/features.h"
 #include "formats/perf/magic.h"
 
 enum {
     SECTION_SIZE = 16,
     HEADER_SIZE_WITHOUT_FEATURES = 72,
-    MAX_PADDING = 4096,
+    MAX_PADDING = 64 << 10, /* The largest page, which some writers round up to. */
     FEATURE_WORDS = PERF_FEATURE_BITS / 64,
 };
 
@@ -113,13 +112,11 @@ static bool may_be_feature_table(struct bytes file, uint64_t at, bool big_endian
     return table.failed || (first && first <= file.size + PERF_FEATURE_BITS * SECTION_SIZE);
 }
 
-/* Where another recording, or a compressed file, follows the end of this one. Else 0. */
+/* Where something other than padding follows the end of the recording. Else 0. */
 static uint64_t find_appended(struct bytes file, uint64_t end)
 {
-    /* Some writers pad the last section. */
     for (uint64_t at = end; at < file.size && at - end <= MAX_PADDING; at++) {
-        struct bytes rest = bytes_slice(file, at, file.size - at);
-        if (perf_is_recording(rest) || codec_detect(rest))
+        if (file.data[at])
             return at;
     }
     return 0;
@@ -183,7 +180,7 @@ struct error *perf_read_file_header(struct perf_metadata *metadata, struct bytes
         layout->features_lost = true;
     } else {
         layout->features_lost = !read_features(metadata, file, bits, &end);
-        layout->next_recording = find_appended(file, end);
+        layout->next_recording = layout->features_lost ? 0 : find_appended(file, end);
     }
     layout->unfinished = !data.size && layout->features_lost;
     return NULL;

@@ -73,11 +73,12 @@ enum {
 };
 
 /* MMAP2 gained `prot` and `flags` in Linux 3.16. Mainline refused to write it before that, but
- * RHEL 7.0 does, with the path in their place. No path's first four bytes make so small a number.
+ * RHEL 7.0 does, with the path in their place. `prot` has at most 16 bits, even as the st_mode that
+ * `perf inject --jit` writes, and the first four bytes of a path have more.
  */
 static inline bool perf_mmap2_has_prot(const struct perf_record *record)
 {
     struct cursor cursor = perf_record_cursor(record);
     cursor_skip(&cursor, PERF_MMAP2_PROT_AT);
-    return cursor_u32(&cursor) <= UINT8_MAX;
+    return cursor_u32(&cursor) <= UINT16_MAX;
 }

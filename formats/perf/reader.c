@@ -100,7 +100,7 @@ static struct error *open_file(struct perf_reader *reader, struct bytes all,
     struct perf_scanner *scanner = add_whole(reader, reader->input, all, layout->records);
     scanner->end_is_certain = !layout->unfinished && !layout->missing;
     if (failure) {
-        perf_tally_failure(tally, reader->input, failure);
+        perf_tally_cause(tally, perf_cause_of(reader->input, failure));
         layout->features_lost = true;
     }
     if (input_is_directory(reader->input) || reader->state.metadata.has_data_files)

@@ -5,6 +5,7 @@
 
 enum {
     PROT_EXECUTE = 4,
+    PROT_ALL = 7,
     MMAP2_IDENTITY_SIZE = 24,
     KSYMBOL_UNREGISTER = 1,
 };
@@ -57,8 +58,9 @@ bool perf_decode_mmap(const struct perf_record *record, struct perf_mmap *mmap)
     if (record->type == PERF_RECORD_MMAP2 && perf_mmap2_has_prot(record)) {
         mmap->prot = cursor_u32(&cursor);
         mmap->flags = cursor_u32(&cursor);
-        /* perf leaves prot 0 in the maps that it makes up for the kernel and for JIT code. */
-        if (mmap->prot)
+        /* perf leaves prot 0 in the maps that it makes up for the kernel, and `perf inject --jit`
+         * puts the file's st_mode there. */
+        if (mmap->prot && mmap->prot <= PROT_ALL)
             mmap->executable = mmap->prot & PROT_EXECUTE;
     }
     mmap->path = cursor_string(&cursor);

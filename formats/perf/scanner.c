@@ -18,9 +18,10 @@ enum {
 
 static void note_cause(struct perf_scanner *scanner, struct error *error)
 {
-    perf_tally_failure(&scanner->state->tally, scanner->input, error);
+    const char *cause = perf_cause_of(scanner->input, error);
+    perf_tally_cause(&scanner->state->tally, cause);
     if (error->kind == ERROR_UNSUPPORTED && !scanner->state->refusal)
-        scanner->state->refusal = TAKE(error);
+        scanner->state->refusal = error_create(error->kind, "%s", cause);
     error_destroy(error);
 }
 

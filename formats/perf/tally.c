@@ -60,12 +60,10 @@ void perf_tally_cause(struct perf_tally *tally, const char *cause)
         tally->cause = mem_strdup(cause);
 }
 
-void perf_tally_failure(struct perf_tally *tally, const struct input *input,
-                        const struct error *error)
+const char *perf_cause_of(const struct input *input, const struct error *error)
 {
     AUTO_FREE char *prefix = mem_format("%s: ", input_name(input));
-    bool named = text_starts_with(error->message, prefix);
-    perf_tally_cause(tally, error->message + (named ? strlen(prefix) : 0));
+    return error->message + (text_starts_with(error->message, prefix) ? strlen(prefix) : 0);
 }
 
 static void describe_place(struct writer *text, const struct perf_tally *tally)

@@ -24,9 +24,8 @@ void perf_tally_record(struct perf_tally *tally, const struct perf_record *recor
 void perf_tally_skipped(struct perf_tally *tally, const char *file, uint64_t offset, uint64_t size);
 /* Keeps the first cause. */
 void perf_tally_cause(struct perf_tally *tally, const char *cause);
-/* The same for an error, which may start with the input's name. */
-void perf_tally_failure(struct perf_tally *tally, const struct input *input,
-                        const struct error *error);
+/* The error's message, without the input's name if it starts with that. */
+const char *perf_cause_of(const struct input *input, const struct error *error);
 
 void perf_tally_report(const struct perf_tally *tally, const char *name,
                        const struct reporter *reporter);

@@ -1,5 +1,7 @@
 #include "formats/pprof/locations.h"
 
+#include <limits.h>
+
 #include "formats/text/folded.h"
 #include "formats/text/script_names.h"
 
@@ -9,11 +11,6 @@ void pprof_locations_free(struct pprof_locations *locations)
     VECTOR_FREE(&locations->frames);
     map_free(&locations->names);
     writer_free(&locations->name);
-}
-
-static string_id intern_span(struct profile *profile, struct span text)
-{
-    return string_pool_add(&profile->strings, text.start, span_length(text));
 }
 
 static struct build_id parse_build_id(struct span text)
@@ -38,10 +35,10 @@ static struct span place_in_mapping(struct pprof_locations *locations, uint64_t 
         return span_of("");
     struct pprof_numbers mapping = pprof_numbers(tables, pprof_find(tables, &tables->mappings, id));
     struct span path = pprof_string(tables, mapping.of[MAPPING_PATH]);
-    if (span_is_empty(path))
-        return path;
+    if (span_is_empty(path) || span_length(path) > PATH_MAX)
+        return span_of("");
     struct profile_object object = {
-        .path = intern_span(locations->profile, path),
+        .path = pprof_intern(tables, mapping.of[MAPPING_PATH], locations->profile),
         .build_id = parse_build_id(pprof_string(tables, mapping.of[MAPPING_BUILD_ID])),
     };
     location->object = profile_add_object(locations->profile, &object);
@@ -83,8 +80,7 @@ static void add_frame(struct pprof_locations *locations, struct location locatio
     }
     if (locations->options->lines && numbers.of[LINE_NUMBER] &&
         numbers.of[LINE_NUMBER] <= UINT32_MAX) {
-        location.file =
-            intern_span(locations->profile, pprof_string(tables, function.of[FUNCTION_FILE]));
+        location.file = pprof_intern(tables, function.of[FUNCTION_FILE], locations->profile);
         location.line = location.file ? numbers.of[LINE_NUMBER] : 0;
     }
     VECTOR_PUSH(&locations->frames, profile_add_location(locations->profile, &location));

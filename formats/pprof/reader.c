@@ -4,6 +4,10 @@
 #include "formats/pprof/locations.h"
 #include "formats/text/event_outcome.h"
 
+enum {
+    MAX_TYPE_NAME = 256 /* Of a type that has a count of samples beside it. */
+};
+
 /* A sample type that is read. */
 struct chosen_type {
     size_t weight_at;
@@ -37,8 +41,7 @@ static void pprof_reader_free(struct pprof_reader *reader)
 
 static string_id intern_string(struct pprof_reader *reader, uint64_t index)
 {
-    struct span text = pprof_string(&reader->tables, index);
-    return string_pool_add(&reader->profile->strings, text.start, span_length(text));
+    return pprof_intern(&reader->tables, index, reader->profile);
 }
 
 static const char *type_name(const struct pprof_reader *reader, size_t index)
@@ -48,31 +51,22 @@ static const char *type_name(const struct pprof_reader *reader, size_t index)
 
 static size_t find_type(const struct pprof_reader *reader, const char *name)
 {
-    for (size_t i = 0; i < reader->type_names.count; i++) {
-        if (strcmp(type_name(reader, i), name) == 0)
+    string_id id = string_pool_find(&reader->profile->strings, name, strlen(name));
+    for (size_t i = 0; id && i < reader->type_names.count; i++) {
+        if (reader->type_names.items[i] == id)
             return i;
     }
     return SIZE_MAX;
 }
 
-/* A CPU profile counts its samples in the type "samples". `reflame export --event all` has
- * "EVENT_samples" for each event. */
+/* A CPU profile counts its samples in the type "samples", or for Node.js "sample". `reflame export
+ * --event all` has "EVENT_samples" for each event. */
 static size_t find_sample_counts(const struct pprof_reader *reader, size_t index)
 {
-    AUTO_FREE char *own = mem_format("%s_samples", type_name(reader, index));
+    AUTO_FREE char *own = mem_format("%.*s_samples", MAX_TYPE_NAME, type_name(reader, index));
     size_t found = find_type(reader, own);
-    return found != SIZE_MAX ? found : find_type(reader, "samples");
-}
-
-static bool only_counts_for_another(const struct pprof_reader *reader, size_t index)
-{
-    for (size_t i = 0; span_ends_with(span_of(type_name(reader, index)), "samples") &&
-                       i < reader->type_names.count;
-         i++) {
-        if (i != index && find_sample_counts(reader, i) == index)
-            return true;
-    }
-    return false;
+    found = found != SIZE_MAX ? found : find_type(reader, "samples");
+    return found != SIZE_MAX ? found : find_type(reader, "sample");
 }
 
 static string_id intern_unit(struct pprof_reader *reader, size_t index)
@@ -87,7 +81,7 @@ static string_id intern_unit(struct pprof_reader *reader, size_t index)
     return string_pool_add(&reader->profile->strings, (const char *)stem.data, stem.size);
 }
 
-static void choose_type(struct pprof_reader *reader, size_t index)
+static struct error *choose_type(struct pprof_reader *reader, size_t index)
 {
     size_t samples_at = find_sample_counts(reader, index);
     bool counts_samples = reader->options->count_samples && samples_at != SIZE_MAX;
@@ -96,6 +90,12 @@ static void choose_type(struct pprof_reader *reader, size_t index)
         .unit = counts_samples ? profile_intern(reader->profile, "samples")
                                : intern_unit(reader, index),
     };
+    const char *unit = profile_text(reader->profile, event.unit);
+    if (reader->options->count_samples && !counts_samples &&
+        (strcmp(unit, "ns") == 0 || strcmp(unit, "bytes") == 0))
+        return error_create(ERROR_UNSUPPORTED,
+                            "it gives %s in %s, with no count of samples for --weight samples",
+                            type_name(reader, index), unit);
     /* `reflame export` gives this name to counts that have none. */
     if (strcmp(type_name(reader, index), "weight") == 0)
         event = (struct profile_event){0};
@@ -103,6 +103,7 @@ static void choose_type(struct pprof_reader *reader, size_t index)
                 (struct chosen_type){.weight_at = counts_samples ? samples_at : index,
                                      .samples_at = samples_at,
                                      .event = profile_add_event(reader->profile, event)});
+    return NULL;
 }
 
 /* The default is the one that the profile names, or else the last, as in pprof. */
@@ -123,12 +124,18 @@ static struct error *choose_types(struct pprof_reader *reader, const char *name)
         one = event_name_matches(wanted, type_name(reader, i)) ? i : one;
     one = !wanted && one == SIZE_MAX ? count - 1 : one;
 
+    AUTO_FREE bool *counts_for_another = NEW_ARRAY(bool, count);
+    for (size_t i = 0; i < count; i++) {
+        size_t samples_at = find_sample_counts(reader, i);
+        if (samples_at != SIZE_MAX && samples_at != i)
+            counts_for_another[samples_at] = true;
+    }
     CLEANUP(string_pool_free) struct string_pool others = {0};
     for (size_t i = 0; i < count; i++) {
-        if (i != one && only_counts_for_another(reader, i))
+        if (i != one && counts_for_another[i])
             continue;
         if (wants_all || i == one)
-            choose_type(reader, i);
+            TRY(error_prefix(choose_type(reader, i), "%s", name));
         else
             string_pool_add_text(&others, type_name(reader, i));
     }

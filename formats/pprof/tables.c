@@ -109,7 +109,10 @@ struct error *pprof_tables_read(struct pprof_tables *tables, struct bytes file)
         if (field.number == PROFILE_SAMPLE_TYPE)
             VECTOR_PUSH(&tables->sample_types, field.bytes);
         else if (field.number == PROFILE_STRING)
-            VECTOR_PUSH(&tables->strings, field.bytes);
+            VECTOR_PUSH(&tables->strings,
+                        (struct pprof_string){
+                            .offset = field.bytes.data - file.data,
+                            .length = strnlen((const char *)field.bytes.data, field.bytes.size)});
         else if (field.number == PROFILE_DEFAULT_SAMPLE_TYPE)
             tables->default_sample_type = field.value;
     }
@@ -157,6 +160,16 @@ struct span pprof_string(struct pprof_tables *tables, uint64_t index)
         tables->damage = tables->damage ?: "it refers to a string that it lacks";
         return span_of("");
     }
-    const char *text = (const char *)tables->strings.items[index].data;
-    return (struct span){text, text + strnlen(text, tables->strings.items[index].size)};
+    struct pprof_string string = tables->strings.items[index];
+    const char *text = (const char *)tables->file.data + string.offset;
+    return (struct span){text, text + string.length};
+}
+
+string_id pprof_intern(struct pprof_tables *tables, uint64_t index, struct profile *profile)
+{
+    struct span text = pprof_string(tables, index);
+    if (span_is_empty(text))
+        return 0;
+    string_id *id = &tables->strings.items[index].id;
+    return *id = *id ?: string_pool_add(&profile->strings, text.start, span_length(text));
 }

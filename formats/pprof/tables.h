@@ -4,14 +4,19 @@
 
 #include "base/error.h"
 #include "base/hash.h"
-#include "base/vector.h"
+#include "base/profile.h"
 #include "formats/pprof/fields.h"
 #include "formats/pprof/wire.h"
 #include "formats/text/span.h"
 
 struct pprof_tables {
     struct bytes file;
-    VECTOR(struct bytes) sample_types, strings;
+    VECTOR(struct bytes) sample_types;
+    VECTOR(struct pprof_string {
+        uint32_t offset;
+        uint32_t length;
+        string_id id; /* In the profile, or 0 until it is needed. */
+    }) strings;
     struct map mappings, locations, functions; /* From an id to its message: see pprof_find(). */
     uint64_t default_sample_type;              /* A string. */
     const char *damage; /* The first reference to something that is not there. */
@@ -35,3 +40,5 @@ struct pprof_numbers pprof_numbers(struct pprof_tables *tables, struct bytes mes
 struct bytes pprof_find(struct pprof_tables *tables, const struct map *table, uint64_t id);
 /* It ends at the first zero byte, as the profile's names do. */
 struct span pprof_string(struct pprof_tables *tables, uint64_t index);
+/* A few bytes may refer to a long string, so each is hashed once. Always give the same profile. */
+string_id pprof_intern(struct pprof_tables *tables, uint64_t index, struct profile *profile);

@@ -32,6 +32,7 @@ struct reader {
     xmlParserCtxtPtr parser;
     struct error *failure;
     bool is_done, is_own, has_profile;
+    bool has_end_tag, ends_with_tag;
     bool is_followed; /* By another document. */
     unsigned depth;
     unsigned title_depth;  /* Of the element whose title waits for its rectangle, or 0. */
@@ -247,6 +248,16 @@ static bool has_second_document(struct span text)
     return false;
 }
 
+/* An SVG ends with a tag or a comment, and folded stacks or other text do not. */
+static void note_last_character(struct reader *reader, struct span text)
+{
+    while (!span_is_empty(text) && (unsigned char)text.end[-1] <= ' ')
+        text.end--;
+    if (!span_is_empty(text))
+        reader->ends_with_tag = text.end[-1] == '>';
+    reader->has_end_tag |= reader->is_done && span_find(text, "</svg>");
+}
+
 /* Reads to the end even when nothing more is needed, so that the writer of a pipe does not fail. */
 static struct error *parse(struct reader *reader, struct input *input)
 {
@@ -261,7 +272,9 @@ static struct error *parse(struct reader *reader, struct input *input)
             reader->xml.xmlParseChunk(reader->parser, chunk + blanks, (int)(size - blanks), false);
         if (reader->is_done && has_second_document((struct span){buffer, chunk + size}))
             reader->is_followed = true;
+        note_last_character(reader, (struct span){chunk, chunk + size});
     }
+    reader->is_followed |= reader->has_end_tag && !reader->ends_with_tag;
     if (!reader->is_done)
         reader->xml.xmlParseChunk(reader->parser, NULL, 0, true);
     if (!reader->is_done)
@@ -294,7 +307,7 @@ struct error *svg_read(struct input *input, const struct text_options *options,
     const char *name = input_name(input);
     if (reader.is_followed)
         report(options->reporter, REPORT_WARNING,
-               "%s: another graph follows the first, and is not read; to sum graphs, name each as "
+               "%s: another input follows the graph, and is not read; to sum inputs, name each as "
                "an input of its own",
                name);
     return error_prefix(read_contents(&reader, name, options, profile, naming), "%s", name);

@@ -58,6 +58,7 @@ static void read_more(struct lines *lines)
         lines->next = 0;
     }
     lines->failure = transcoder_read(&lines->transcoder, buffer);
+    lines->is_refused = lines->failure && lines->failure->kind == ERROR_UNSUPPORTED;
     struct input_progress progress = input_progress(input);
     report_progress(lines->reporter, input_name(input), progress.done, progress.total);
 }

@@ -20,6 +20,7 @@ struct lines {
     uint64_t number; /* Of the line that was last given. */
     /* Why the lines ended before the input did, or NULL. */
     struct error *failure;
+    bool is_refused; /* The failure is a limit of the whole input, and not of one line. */
     uint64_t skipped;
     char *complaints[LISTED_LINES];
 };

@@ -163,7 +163,7 @@ static void map_reader_free(struct map_reader *reader)
 static void read_values(struct map_reader *reader, struct span text)
 {
     struct listing_stack *stack = reader->stack;
-    while (!span_is_empty(text)) {
+    while (!span_is_empty(text) && reader->labels.count <= MAX_STACK_DEPTH) {
         const char *comma = span_find(text, ",");
         struct span value = span_trim((struct span){text.start, comma ?: text.end});
         text.start = comma ? comma + 1 : text.end;
@@ -221,6 +221,8 @@ static struct error *end_element(struct map_reader *reader, struct span line, st
                    "ends a stack with no count such as count() or sum() gives");
         return NULL;
     }
+    if (stack->lines.count + reader->labels.count > MAX_STACK_DEPTH)
+        return lines_too_deep(reader->lines);
     put_kernel_stack_first(reader);
     while (reader->labels.count)
         VECTOR_PUSH(&stack->lines, reader->labels.items[--reader->labels.count]);

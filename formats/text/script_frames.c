@@ -49,7 +49,8 @@ static void learn_frame(struct script_frames *frames, struct script_frame frame)
         .function_offset = frame.offset <= UINT32_MAX ? frame.offset : 0,
         .kind = script_frame_kind(&frame),
     };
-    for (bool is_host = false; !is_host;) {
+    size_t limit = frames->known.count + MAX_STACK_DEPTH; /* The reader refuses one more. */
+    for (bool is_host = false; !is_host && frames->known.count <= limit;) {
         struct script_frame part = frame;
         is_host = location.kind != FRAME_JIT || !take_jit_inline(&frame.symbol, &part.symbol);
         frames->name.size = 0;

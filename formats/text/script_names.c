@@ -155,6 +155,33 @@ static void write_function(struct writer *out, struct span symbol, bool signatur
                               : length_without_parameters(symbol.start, length));
 }
 
+/* perf reads the symbols of `perf inject --jit` files as it reads any, and so demangles a JVMTI
+ * name to "java.lang.String.indexOf(int)". Gives the parenthesis, or NULL for any other name. */
+static const char *find_java_parameters(const struct script_frame *frame)
+{
+    struct span name = {frame->symbol.start, span_find(frame->symbol, "(")};
+    bool is_java = name.end && span_ends_with(frame->symbol, ")") && span_find(name, ".") &&
+                   !span_find(name, " ") && !span_find(name, ":") &&
+                   span_starts_with(base_name(frame->object), "jitted-");
+    return is_java ? name.end : NULL;
+}
+
+/* A JIT's names are free text, and stay as they are in a recording. */
+static void write_jit_name(struct writer *out, const struct script_frame *frame,
+                           const struct text_options *options)
+{
+    struct span symbol = frame->symbol;
+    if (write_if_mangled(out, symbol.start, span_length(symbol), options->signatures))
+        return;
+    if (is_java_method(symbol)) {
+        write_java_method(out, symbol, options->keep_java_prefix);
+        return;
+    }
+    if (!options->signatures)
+        symbol.end = find_java_parameters(frame) ?: symbol.end;
+    write_bytes(out, symbol.start, span_length(symbol));
+}
+
 void write_script_name(struct writer *out, const struct script_frame *frame, enum frame_kind kind,
                        const struct text_options *options)
 {
@@ -164,10 +191,8 @@ void write_script_name(struct writer *out, const struct script_frame *frame, enu
     struct span suffix = {at && at > symbol.start ? at : symbol.end, symbol.end};
     if (is_unnamed(symbol))
         write_object_name(out, frame->object);
-    else if (kind == FRAME_JIT && is_java_method(symbol))
-        write_java_method(out, symbol, options->keep_java_prefix);
     else if (kind == FRAME_JIT)
-        write_demangled(out, symbol.start, span_length(symbol), options->signatures);
+        write_jit_name(out, frame, options);
     else
         write_function(out, (struct span){symbol.start, suffix.start}, options->signatures);
     if (options->symbol_versions || !span_starts_with(suffix, "@@"))

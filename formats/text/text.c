@@ -165,7 +165,7 @@ struct error *text_read(struct input *input, const struct text_options *options,
     count_lines(&counts, &lines);
     size_t entries_before = profile->entries.count;
     TRY(read_as_counted(&lines, &counts, options, profile));
-    if (lines.failure && profile->entries.count == entries_before)
+    if (lines.is_refused || (lines.failure && profile->entries.count == entries_before))
         return TAKE(lines.failure);
     lines_report_skipped(&lines);
     if (lines.failure)

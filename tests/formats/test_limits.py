@@ -36,8 +36,10 @@ class Limits(harness.TestCase):
         self.assertIn("lists no events", self.refusal(self.with_zeros(b"PERFILE2", 320)))
 
     def test_the_expansion_of_compressed_data(self):
-        bomb = self.with_zeros(dialects.as_file([dialects.sample()]), 320)
-        self.assertIn("over 10000 times its size", self.refusal(bomb))
+        for start in (dialects.as_file([dialects.sample()]), dialects.as_pipe([]),
+                      b"a;b 1\n" * 2000):
+            self.assertRegex(self.refusal(self.with_zeros(start, 320)),
+                             r"^reflame: [^:]*: the zstd data unpacks to over 10000 times")
 
     def test_the_nesting_of_xml(self):
         self.assertIn("256", self.refusal("<svg>" + "<g>" * 100000))

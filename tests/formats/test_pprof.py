@@ -78,6 +78,7 @@ class Pprof(text.TextCase):
         self.assertIn("reading cpu; for alloc_space, use --event", done.stderr)
         self.assertEqual(self.refold(two + field(14, 12)).stdout, "main 7\n")
         self.assert_folds(two, "alloc_space;main 7\ncpu;main 9\n", "--event", "all")
+        self.assertIn("no count of samples", self.refold(two, "--weight=samples", status=1).stderr)
         self.assertIn("it has alloc_space, cpu", self.refold(two, "--event", "x", status=1).stderr)
 
     def test_our_own_export_gives_our_own_stacks(self):

@@ -85,6 +85,11 @@ class Dialects(harness.TestCase):
             self.assert_whole(recording, 1)
             self.assertEqual(self.reflame_json("info", "in")["objects"][0]["path"], path)
 
+    def test_mmap2_with_a_files_mode_as_prot(self):
+        injected = record(perf.RECORD_MMAP2, struct.pack(
+            "<II3Q24xII", 7, 7, 0x1000, 0x1000, 0, 0o100600, 1) + perf.padded("/a/srv"), 2)
+        self.assert_whole(as_file([START[0], injected, sample()]), 1)
+
     def test_an_empty_branch_stack_with_or_without_its_index(self):
         event = attribute(perf.SAMPLE_IP | perf.SAMPLE_TID | BRANCH_STACK, branches=1 << 17)
         self.assert_whole(as_file(START + [sample(0, 0), sample(0), sample(0, 0)], event), 3)
@@ -99,3 +104,5 @@ class Dialects(harness.TestCase):
                     self.assertEqual(done.stdout, "srv;[srv] 3\n")
                     self.assertIn(f"follows the recording at byte {len(first)}", done.stderr)
                     self.assertNotIn("damaged", done.stderr)
+        self.assertIn("follows the recording", self.reflame("fold", input=whole + b"a 1\n").stderr)
+        self.assert_whole(whole + bytes(512), 3)

@@ -234,4 +234,5 @@ class OddFiles(harness.TestCase):
     def test_a_graph_that_follows_another_is_warned_of(self):
         svg = self.reflame("-o", "-", input="a;b 1\n").stdout
         self.assertEqual(self.reflame("fold", input=svg).stderr, "")
-        self.assertIn("another graph follows", self.reflame("fold", input=svg * 2).stderr)
+        for second in svg, "a;c 2\n":
+            self.assertIn("another input follows", self.reflame("fold", input=svg + second).stderr)
