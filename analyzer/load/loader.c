@@ -8,6 +8,7 @@
 #include "analyzer/analyzer.h"
 #include "analyzer/load/sum.h"
 #include "analyzer/objects/pack/pack.h"
+#include "base/parallel.h"
 #include "base/path.h"
 #include "formats/identify.h"
 #include "formats/pprof/reader.h"
@@ -125,8 +126,7 @@ struct error *loader_open_recording(struct loader *loader, const char *name, con
     return NULL;
 }
 
-static struct error *read_recording(struct loader *loader, struct input *input,
-                                    struct profile *profile)
+static struct error *analyze(struct loader *loader, struct input *input, struct profile *profile)
 {
     if (!loader->analyzer) {
         struct object_store *store;
@@ -134,6 +134,22 @@ static struct error *read_recording(struct loader *loader, struct input *input,
         loader->analyzer = analyzer_create(store, loader->options.reading);
     }
     return analyzer_read(loader->analyzer, input, profile);
+}
+
+/* loader_analyze() does not prefetch, since which files are then looked for depends on timing. */
+static struct error *read_recording(struct loader *loader, struct input *input,
+                                    struct profile *profile)
+{
+    const struct analyzer_options *reading = loader->options.reading;
+    struct object_store *store;
+    TRY(loader_object_store(loader, &store));
+    object_store_start_prefetching(
+        store, (struct prefetch_options){.threads = reading->threads ?: parallel_cores(),
+                                         .inlines = !reading->no_inline,
+                                         .lines = reading->lines});
+    struct error *error = analyze(loader, input, profile);
+    object_store_stop_prefetching(store);
+    return error;
 }
 
 static struct profile *add_profile(struct loader *loader, bool keep_samples)
@@ -147,7 +163,7 @@ static struct profile *add_profile(struct loader *loader, bool keep_samples)
 struct error *loader_analyze(struct loader *loader, struct input *input, struct profile **profile)
 {
     *profile = add_profile(loader, false);
-    return read_recording(loader, input, *profile);
+    return analyze(loader, input, *profile);
 }
 
 /* An SVG holds its stacks as a tree, in which no reader sees a whole stack. */

@@ -1,15 +1,30 @@
 #include "analyzer/objects/elf_files.h"
 
 #include "analyzer/symbols/resolver.h"
+#include "formats/dwarf/sections.h"
 
 void elf_files_read_functions(struct elf_files *files)
 {
-    if (files->binary.image || files->debug.image)
-        files->functions = function_table_create(files->binary.image, files->debug.image);
+    if (!files->binary.image && !files->debug.image)
+        return;
+    files->functions = function_table_create(files->binary.image, files->debug.image);
+    const struct elf_image *dwarf = function_table_dwarf(files->functions);
+    files->sparse_info = dwarf ? sparse_info_create(dwarf) : NULL;
+}
+
+void elf_files_prefetch_dwarf(struct elf_files *files, bool lines, unsigned threads)
+{
+    const struct elf_image *dwarf =
+        files->functions ? function_table_dwarf(files->functions) : NULL;
+    if (dwarf)
+        dwarf_sections_prefetch(
+            dwarf, (struct dwarf_sections_request){
+                       .lines = lines, .threads = threads, .sparse_info = files->sparse_info});
 }
 
 void elf_files_free(struct elf_files *files)
 {
+    sparse_info_destroy(files->sparse_info);
     function_table_destroy(files->functions);
     dwarf_links_free(&files->links);
 }
@@ -46,6 +61,10 @@ static void note_problems(struct elf_files *files, struct search_target *target,
         else if (!damage)
             damage = problem->detail;
     }
+    files->lacked_memory = (files->binary.image && elf_image_lacked_memory(files->binary.image)) ||
+                           (files->debug.image && elf_image_lacked_memory(files->debug.image));
+    if (files->lacked_memory)
+        damage = "there is not enough memory to inflate its debug information; " SHORTAGE_ADVICE;
     if (damage && once_begin(&files->warned)) {
         report(search_options(target)->reporter, REPORT_WARNING,
                "%s: %s; some names may be missing", best_file(files)->place, damage);
@@ -80,8 +99,17 @@ static struct index_range resolve(struct elf_files *files, struct search_target 
         .signatures = request->signatures,
         .threads = request->threads,
         .finder = elf_files_dwarf_finder(files, target),
+        .sparse_info = files->sparse_info,
     };
     resolve_addresses(files->functions, addresses, span.count, &options, resolution);
+    /* An entry may have referred to a unit that was left out. The second time, none is. */
+    if (files->sparse_info && sparse_info_take_miss(files->sparse_info)) {
+        report(search_options(target)->reporter, REPORT_DETAIL,
+               "%s: its units refer to each other, so all of .debug_info is inflated",
+               target->object->name);
+        resolution_free(resolution);
+        resolve_addresses(files->functions, addresses, span.count, &options, resolution);
+    }
     note_problems(files, target, resolution);
     return span;
 }

@@ -10,13 +10,17 @@
 struct elf_files {
     struct found_elf binary, debug;
     struct function_table *functions; /* NULL if there is neither file. */
+    struct sparse_info *sparse_info;  /* Only for large, compressed DWARF. */
     struct dwarf_links links;
     struct once warned;
     bool lacks_debug_info; /* Naming needed DWARF that was not found. */
+    bool lacked_memory;    /* Or that there was no room for. */
 };
 
 /* Call once both files have been looked for. */
 void elf_files_read_functions(struct elf_files *files);
+/* Then inflates what naming will need of their DWARF, ahead of time. */
+void elf_files_prefetch_dwarf(struct elf_files *files, bool lines, unsigned threads);
 void elf_files_free(struct elf_files *files);
 
 struct dwarf_file_finder elf_files_dwarf_finder(struct elf_files *files,

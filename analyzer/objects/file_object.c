@@ -13,6 +13,7 @@ struct file_object {
     struct once binary_sought, debug_sought, functions_read;
     struct elf_files files;
     enum binary_evidence evidence;
+    atomic_flag was_hit;
 };
 
 static struct file_object *file_of(struct object_base *base)
@@ -99,8 +100,30 @@ static struct dwarf_file_finder dwarf_finder(struct object_base *base)
     return elf_files_dwarf_finder(&file_of(base)->files, &base->target);
 }
 
+static void prefetch_task(void *context, size_t index __attribute__((unused)))
+{
+    struct object_base *base = context;
+    const struct prefetcher *prefetcher = &base->target.origin->places->prefetcher;
+    if (!prefetcher->is_on)
+        return;
+    struct prefetch_options options = prefetcher->options;
+    read_functions(base);
+    if (options.inlines || options.lines)
+        elf_files_prefetch_dwarf(&file_of(base)->files, options.lines, options.threads);
+}
+
+static void start_prefetch(struct object_base *base)
+{
+    struct prefetcher *prefetcher = &base->target.origin->places->prefetcher;
+    if (prefetcher->is_on && !atomic_flag_test_and_set(&file_of(base)->was_hit) &&
+        binary_image(base))
+        task_start(&prefetcher->tasks, prefetcher->options.threads, prefetch_task, base, 0);
+}
+
+/* The first sample that hits a mapping asks for this. */
 static uint64_t bias(struct object_base *base, uint64_t start, uint64_t length, uint64_t offset)
 {
+    start_prefetch(base);
     /* Old kernels recorded the vDSO's address as its offset. */
     if (base->object.kind == OBJECT_VDSO && offset == start)
         offset = 0;
@@ -252,6 +275,8 @@ static enum cause cause_of(struct file_object *file)
         return CAUSE_NONE;
     if (!file->files.binary.image)
         return search_log_absence_cause(&file->base.target.log);
+    if (file->files.lacked_memory)
+        return CAUSE_RESOURCE_LIMIT;
     if (file->files.lacks_debug_info)
         return search_target_cause(&file->base.target, CAUSE_DEBUG_INFO_MISSING);
     return file->evidence == BINARY_UNVERIFIED ? CAUSE_BUILD_ID_UNRECORDED : CAUSE_NONE;

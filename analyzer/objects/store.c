@@ -130,6 +130,18 @@ struct object *object_store_get(const struct object_store *store, size_t index)
     return &store->objects.items[index].base->object;
 }
 
+void object_store_start_prefetching(struct object_store *store, struct prefetch_options options)
+{
+    store->places.prefetcher.options = options;
+    store->places.prefetcher.is_on = options.threads > 1;
+}
+
+void object_store_stop_prefetching(struct object_store *store)
+{
+    store->places.prefetcher.is_on = false;
+    task_group_wait(&store->places.prefetcher.tasks);
+}
+
 static const char *copy_fact(struct arena *arena, const char *text)
 {
     return text && *text ? arena_strdup(arena, text) : NULL;

@@ -6,6 +6,7 @@
 
 #include "analyzer/objects/identity.h"
 #include "analyzer/objects/origin_facts.h"
+#include "analyzer/objects/prefetch.h"
 #include "analyzer/objects/search/options.h"
 #include "base/error.h"
 
@@ -36,6 +37,11 @@ typedef void object_forgetter(void *context, struct object *object);
  * releases what no later recording is likely to share, so that memory does not grow with their
  * number. */
 void object_store_begin_input(struct object_store *store, object_forgetter *forget, void *context);
+
+/* Between these two calls, objects that samples hit are prefetched. The second waits for the tasks
+ * that have begun, and drops the rest. */
+void object_store_start_prefetching(struct object_store *store, struct prefetch_options options);
+void object_store_stop_prefetching(struct object_store *store);
 
 /* One for each recording. It copies the facts, and lasts until the next input begins. */
 struct origin *object_store_add_origin(struct object_store *store,

@@ -81,8 +81,6 @@ static void make_jobs(struct lookup *lookup, const struct wanted_address *wanted
 static void find_units(struct lookup *lookup, const struct dwarf_handle *handle,
                        const struct wanted_address *wanted, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        lookup->addresses[i] = wanted[i].address;
     struct dwarf_targets targets = {
         .addresses = lookup->addresses, .count = count, .code = lookup->file.code};
     AUTO_FREE uint64_t *roots = NEW_ARRAY(uint64_t, count);
@@ -167,7 +165,14 @@ static struct error *look_up(struct lookup *lookup, const struct elf_image *imag
                              const struct wanted_address *wanted, size_t count)
 {
     const struct resolver_options *options = lookup->options;
-    struct dwarf_sections_request request = {.lines = options->lines, .threads = options->threads};
+    for (size_t i = 0; i < count; i++)
+        lookup->addresses[i] = wanted[i].address;
+    struct dwarf_sections_request request = {
+        .lines = options->lines,
+        .threads = options->threads,
+        .sparse_info = options->sparse_info,
+        .targets = &(struct dwarf_targets){.addresses = lookup->addresses, .count = count},
+    };
     TRY(debug_file_load(image, &options->finder, request, &lookup->file));
     TRY(add_reader(lookup));
     const struct dwarf_handle *handle = lookup->readers.items[0].handle;

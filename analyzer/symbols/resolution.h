@@ -12,6 +12,7 @@ struct resolver_options {
     bool no_inline, lines, symbol_versions, signatures;
     unsigned threads;
     struct dwarf_file_finder finder;
+    struct sparse_info *sparse_info; /* Optional. For one lookup at a time. */
 };
 
 /* The outermost frame is named from the symbol table, so that its name is the same with and without

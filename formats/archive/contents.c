@@ -213,6 +213,11 @@ const char *archive_name(const struct archive_contents *contents)
     return contents->name;
 }
 
+bool archive_is_mapped(const struct archive_contents *contents)
+{
+    return contents->spool.mapping;
+}
+
 struct timespec archive_modified(const struct archive_contents *contents)
 {
     return contents->modified;

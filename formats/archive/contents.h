@@ -40,6 +40,8 @@ DEFINE_CLEANUP(struct archive_contents *, archive_contents_destroy)
 const char *archive_name(const struct archive_contents *contents);
 /* When that input was last written; zero for a pipe. */
 struct timespec archive_modified(const struct archive_contents *contents);
+/* Whether the members' bytes lie in a mapped file, and not on the heap. */
+bool archive_is_mapped(const struct archive_contents *contents);
 /* NULL if there is none. */
 const struct archive_member *archive_find(const struct archive_contents *contents,
                                           const char *name);

@@ -20,6 +20,9 @@ struct error *debug_file_load(const struct elf_image *image, const struct dwarf_
                               struct dwarf_sections_request request, struct debug_file *file)
 {
     *file = (struct debug_file){.code = extent_of_code(image)};
+    struct dwarf_targets targets = request.targets ? *request.targets : (struct dwarf_targets){0};
+    targets.code = file->code;
+    request.targets = &targets;
     TRY(dwarf_sections_load(image, request, &file->sections));
     const char *path;
     struct build_id id;
@@ -33,6 +36,7 @@ struct error *debug_file_load(const struct elf_image *image, const struct dwarf_
     }
     file->has_shared = true;
     request.lines = false;
+    request.sparse_info = NULL;
     return error_prefix(dwarf_sections_load(shared, request, &file->shared), "%s", path);
 }
 

@@ -12,7 +12,7 @@ struct debug_file {
     struct range code;          /* See struct dwarf_targets. */
 };
 
-/* Free the file also after a failure. */
+/* The request's targets, if any, need no `code`. Free the file also after a failure. */
 MUST_USE struct error *debug_file_load(const struct elf_image *image,
                                        const struct dwarf_file_finder *finder,
                                        struct dwarf_sections_request request,

@@ -135,6 +135,9 @@ int die_follow(const struct dwarf_handle *handle, Dwarf_Die *die, unsigned attri
     bool is_shared = reference.form == DW_FORM_ref_sup4 || reference.form == DW_FORM_ref_sup8;
     bool found = is_shared ? follow_to_shared(handle, &reference, die)
                            : dwarf_formref_die(&reference, die) != NULL;
+    struct sparse_info *sparse = handle->sections->sparse_info;
+    if (found && sparse && !sparse_info_holds(sparse, die->addr))
+        return -1;
     return found && dwarf_tag(die) != DW_TAG_invalid ? 0 : -1;
 }
 

@@ -27,6 +27,7 @@ const char *dwarf_section_name(enum dwarf_section section)
 
 struct loading {
     const struct elf_image *image;
+    struct dwarf_sections_request request;
     const struct elf_section *stored[DEBUG_SECTION_COUNT];
     const uint64_t *addresses; /* Of the image's sections, if it is to be relocated. */
     struct error *errors[DEBUG_SECTION_COUNT];
@@ -36,6 +37,17 @@ struct loading {
 static struct error *load_section(struct loading *loading, enum dwarf_section kind)
 {
     struct bytes *contents = &loading->sections->contents[kind];
+    struct sparse_info *sparse = kind == DEBUG_INFO ? loading->request.sparse_info : NULL;
+    if (sparse && !loading->request.targets) {
+        sparse_info_read_ahead(sparse);
+        return NULL;
+    }
+    if (sparse && sparse_info_load(sparse, loading->request.targets, contents)) {
+        loading->sections->sparse_info = sparse;
+        return NULL;
+    }
+    if (sparse)
+        sparse_info_release(sparse);
     TRY(elf_section_contents(loading->image, loading->stored[kind], contents));
     if (kind == DEBUG_STR || kind == DEBUG_LINE_STR) {
         /* Older libdw takes it on trust that the last string ends. */
@@ -67,7 +79,8 @@ struct error *dwarf_sections_load(const struct elf_image *image,
     bool relocatable =
         image->type == ET_REL && !request.split && elf_image_section_of_type(image, SHT_SYMTAB);
     AUTO_FREE uint64_t *addresses = relocatable ? elf_section_addresses(image) : NULL;
-    struct loading loading = {.image = image, .addresses = addresses, .sections = sections};
+    struct loading loading = {
+        .image = image, .request = request, .addresses = addresses, .sections = sections};
     unsigned large = 0;
     for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++) {
         char name[32];
@@ -95,4 +108,11 @@ void dwarf_sections_free(struct dwarf_sections *sections)
     for (size_t kind = 0; kind < DEBUG_SECTION_COUNT; kind++)
         free(sections->relocated[kind]);
     *sections = (struct dwarf_sections){0};
+}
+
+void dwarf_sections_prefetch(const struct elf_image *image, struct dwarf_sections_request request)
+{
+    struct dwarf_sections sections;
+    error_destroy(dwarf_sections_load(image, request, &sections));
+    dwarf_sections_free(&sections);
 }

@@ -2,40 +2,32 @@
 
 #include <inttypes.h>
 
-#include "base/hash.h"
+#include "formats/dwarf/aranges.h"
 
 struct unit_search {
     const struct dwarf_targets *targets;
     uint64_t *roots;
     size_t left;
-    struct map listed; /* The roots that .debug_aranges has. */
+    struct map listed; /* The offsets of the units that .debug_aranges has. */
     uint64_t root;     /* Of the unit whose ranges are being read. */
     struct error *damage;
 };
 
-static void claim_listed(struct unit_search *search, struct range range, uint64_t root)
-{
-    struct target_span span = targets_in(search->targets, range);
-    for (size_t i = span.first; i < span.end; i++) {
-        search->left -= search->roots[i] == NO_UNIT;
-        search->roots[i] = min_u64(search->roots[i], root);
-    }
-}
-
+/* .debug_aranges gives the offsets of units, and a unit's root follows its header. */
 static void read_aranges(const struct dwarf_handle *handle, struct unit_search *search)
 {
-    Dwarf_Aranges *aranges;
-    size_t count;
-    if (dwarf_getaranges(handle->dwarf, &aranges, &count) != 0)
-        return;
-    for (size_t i = 0; i < count; i++) {
-        Dwarf_Addr start;
-        Dwarf_Word length;
-        Dwarf_Off root;
-        if (dwarf_getarangeinfo(dwarf_onearange(aranges, i), &start, &length, &root) != 0)
-            continue;
-        map_insert(&search->listed, root);
-        claim_listed(search, (struct range){start, start + length}, root);
+    const struct dwarf_sections *sections = handle->sections;
+    dwarf_read_aranges(sections->contents[DEBUG_ARANGES], sections->big_endian, search->targets,
+                       search->roots, &search->listed);
+    for (size_t i = 0; i < search->targets->count; i++) {
+        uint64_t unit = search->roots[i];
+        Dwarf_Off next;
+        size_t header_size;
+        bool has_root =
+            unit != NO_LISTED_UNIT && dwarf_next_unit(handle->dwarf, unit, &next, &header_size,
+                                                      NULL, NULL, NULL, NULL, NULL, NULL) == 0;
+        search->roots[i] = has_root ? unit + header_size : NO_UNIT;
+        search->left -= has_root;
     }
 }
 
@@ -55,7 +47,7 @@ static struct error *ask_unit(void *context, struct dwarf_unit *unit)
 {
     struct unit_search *search = context;
     search->root = dwarf_dieoffset(&unit->root);
-    if (!search->left || map_find(&search->listed, search->root))
+    if (!search->left || map_find(&search->listed, search->root - dwarf_cuoffset(&unit->root)))
         return NULL;
     bool sound = dwarf_tag(&unit->root) != DW_TAG_invalid &&
                  die_each_range(unit, &unit->root, claim_unlisted, search);
@@ -67,8 +59,6 @@ static struct error *ask_unit(void *context, struct dwarf_unit *unit)
 struct error *dwarf_find_units(const struct dwarf_handle *handle,
                                const struct dwarf_targets *targets, uint64_t *roots)
 {
-    for (size_t i = 0; i < targets->count; i++)
-        roots[i] = NO_UNIT;
     struct unit_search search = {.targets = targets, .roots = roots, .left = targets->count};
     read_aranges(handle, &search);
     struct error *error = search.left ? dwarf_each_unit(handle, ask_unit, &search) : NULL;

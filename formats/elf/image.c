@@ -6,6 +6,7 @@
 
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "base/pages.h"
 #include "formats/elf/image_storage.h"
 
 DEFINE_CLEANUP(Elf *, elf_end)
@@ -164,7 +165,12 @@ static struct error *create(struct bytes file, struct elf_storage storage,
     image->file = file;
     image->storage = NEW(struct elf_storage);
     *image->storage = storage;
-    TRY(read_headers(image));
+    errno = 0;
+    CLEANUP(error_destroy_cleanup) struct error *error = read_headers(image);
+    /* To libelf's caller, a failed allocation looks like any other damage. */
+    if ((error || image->sections_damaged) && errno == ENOMEM)
+        return error_from_errno(ENOMEM, "cannot read its headers");
+    TRY(TAKE(error));
     *result = TAKE(image);
     return NULL;
 }
@@ -180,7 +186,8 @@ struct error *elf_image_open(int fd, struct elf_image **image)
         return error_create(ERROR_CORRUPT, "not an ELF file");
     struct mapped_file mapped;
     TRY(file_map(fd, status.st_size, &mapped));
-    return create(mapped.bytes, (struct elf_storage){.mapped = mapped}, image);
+    return create(mapped.bytes, (struct elf_storage){.mapped = mapped, .is_file_backed = true},
+                  image);
 }
 
 struct error *elf_image_from_memory(struct bytes bytes, struct elf_image **image)
@@ -188,9 +195,20 @@ struct error *elf_image_from_memory(struct bytes bytes, struct elf_image **image
     return create(bytes, (struct elf_storage){0}, image);
 }
 
+struct error *elf_image_from_mapping(struct bytes bytes, struct elf_image **image)
+{
+    return create(bytes, (struct elf_storage){.is_file_backed = true}, image);
+}
+
 struct error *elf_image_adopt(void *memory, size_t size, struct elf_image **image)
 {
     return create((struct bytes){memory, size}, (struct elf_storage){.adopted = memory}, image);
+}
+
+void elf_image_evict(const struct elf_image *image, struct bytes part)
+{
+    if (image->storage->is_file_backed)
+        pages_drop(part.data, part.size);
 }
 
 void elf_image_destroy(struct elf_image *image)
@@ -198,8 +216,10 @@ void elf_image_destroy(struct elf_image *image)
     if (!image)
         return;
     struct elf_storage *storage = image->storage;
-    for (size_t i = 0; i < image->section_count; i++)
+    for (size_t i = 0; i < image->section_count; i++) {
         free(storage->inflated[i].data);
+        error_destroy(storage->inflated[i].failure);
+    }
     file_unmap(&storage->mapped);
     free(storage->adopted);
     arena_free(&storage->arena);

@@ -9,6 +9,7 @@
 
 #include "base/build_id.h"
 #include "base/error.h"
+#include "formats/elf/compression.h"
 
 struct elf_segment {
     uint32_t type, flags; /* PT_*, PF_* */
@@ -52,6 +53,8 @@ bool elf_has_magic(struct bytes bytes);
 MUST_USE struct error *elf_image_open(int fd, struct elf_image **image);
 /* The bytes must outlive the image. */
 MUST_USE struct error *elf_image_from_memory(struct bytes bytes, struct elf_image **image);
+/* The same for bytes within a mapped file, which elf_image_evict() may then give back. */
+MUST_USE struct error *elf_image_from_mapping(struct bytes bytes, struct elf_image **image);
 /* Takes over memory from malloc, also when it fails. */
 MUST_USE struct error *elf_image_adopt(void *memory, size_t size, struct elf_image **image);
 /* Accepts NULL. */
@@ -70,6 +73,13 @@ MUST_USE struct error *elf_section_contents(const struct elf_image *image,
                                             struct bytes *contents);
 /* The same by name. Empty if the section is missing or damaged. */
 struct bytes elf_image_contents(const struct elf_image *image, const char *name);
+/* Whether a section was left out because there was no memory to inflate it. */
+bool elf_image_lacked_memory(const struct elf_image *image);
+/* Whether a section is compressed, and how. */
+bool elf_section_compression(const struct elf_image *image, const struct elf_section *section,
+                             struct compressed_section *compressed);
+/* Takes a part of the file out of resident memory, if it is mapped. It can still be read. */
+void elf_image_evict(const struct elf_image *image, struct bytes part);
 
 /* What is loaded from a virtual address to the end of its segment. Empty if nothing is. */
 struct bytes elf_image_bytes_at(const struct elf_image *image, uint64_t address);

@@ -1,20 +1,13 @@
 /* Finding an image's sections, and reading those that are compressed or that link to other files.
  */
-#include <libdeflate.h>
-#include <zstd.h>
+#include <errno.h>
 
 #include "base/cursor.h"
 #include "base/memory.h"
+#include "base/pages.h"
 #include "base/text.h"
 #include "formats/elf/image.h"
 #include "formats/elf/image_storage.h"
-
-enum {
-    COMPRESSION_ZLIB = 1,
-    COMPRESSION_ZSTD = 2, /* ELFCOMPRESS_ZSTD, which older headers lack. */
-    /* The most that zlib can do, and far more than zstd gets out of DWARF. */
-    MAX_COMPRESSION_RATIO = 1032,
-};
 
 static const char gnu_compressed_prefix[] = ".zdebug";
 
@@ -43,60 +36,37 @@ const struct elf_section *elf_image_section_of_type(const struct elf_image *imag
     return NULL;
 }
 
-struct compressed {
-    uint32_t method;
-    uint64_t size;
-    struct bytes stream;
-};
-
-static struct compressed read_compression_header(const struct elf_image *image,
-                                                 const struct elf_section *section)
+bool elf_section_compression(const struct elf_image *image, const struct elf_section *section,
+                             struct compressed_section *compressed)
 {
-    struct compressed result = {.method = COMPRESSION_ZLIB};
-    struct cursor cursor = cursor_over(section->bytes, image->big_endian);
-    if (section->flags & SHF_COMPRESSED) {
-        result.method = cursor_u32(&cursor);
-        cursor_align(&cursor, image->word_size);
-        result.size = cursor_uint(&cursor, image->word_size);
-        cursor_skip(&cursor, image->word_size);
-    } else {
-        cursor.big_endian = true;
-        cursor_skip(&cursor, strlen("ZLIB"));
-        result.size = cursor_u64(&cursor);
+    bool is_standard = section->flags & SHF_COMPRESSED;
+    *compressed = compressed_section_read(section->bytes, image->big_endian,
+                                          is_standard ? image->word_size : 0);
+    return is_standard || is_gnu_compressed(section);
+}
+
+static struct error *inflate_section(const struct elf_image *image,
+                                     const struct compressed_section *input,
+                                     struct inflated_section *output)
+{
+    const char *refusal = compressed_section_refusal(input);
+    if (refusal)
+        return error_create(ERROR_CORRUPT, "%s", refusal);
+    output->data = malloc(input->size + 1);
+    output->size = input->size;
+    if (!output->data) {
+        image->storage->lacked_memory = true;
+        return error_from_errno(ENOMEM, "cannot inflate it");
     }
-    result.stream = cursor_bytes(&cursor, cursor_left(&cursor));
-    return result;
+    pages_prefer_huge(output->data, output->size);
+    bool is_whole = compressed_section_inflate(input, output->data);
+    elf_image_evict(image, input->stream);
+    return is_whole ? NULL : error_create(ERROR_CORRUPT, "its compressed data is damaged");
 }
 
-/* libdeflate is three times as fast as zlib, and nearly every run inflates libc's debug file. */
-static bool inflate_zlib(struct bytes stream, struct inflated_section *output)
+bool elf_image_lacked_memory(const struct elf_image *image)
 {
-    struct libdeflate_decompressor *decompressor = libdeflate_alloc_decompressor();
-    if (!decompressor)
-        mem_exhausted();
-    enum libdeflate_result result = libdeflate_zlib_decompress(
-        decompressor, stream.data, stream.size, output->data, output->size, NULL);
-    libdeflate_free_decompressor(decompressor);
-    return result == LIBDEFLATE_SUCCESS;
-}
-
-/* Returns what is wrong, or NULL. */
-static const char *inflate_section(struct compressed input, struct inflated_section *output)
-{
-    if (!input.stream.size || input.size / MAX_COMPRESSION_RATIO > input.stream.size ||
-        input.size > SIZE_MAX / 2)
-        return "its compression header is damaged";
-    if (input.method != COMPRESSION_ZLIB && input.method != COMPRESSION_ZSTD)
-        return "it is compressed in an unknown way";
-    output->data = malloc(input.size + 1);
-    output->size = input.size;
-    if (!output->data)
-        return "it is too large to uncompress";
-    bool whole = input.method == COMPRESSION_ZLIB
-                     ? inflate_zlib(input.stream, output)
-                     : ZSTD_decompress(output->data, output->size, input.stream.data,
-                                       input.stream.size) == output->size;
-    return whole ? NULL : "its compressed data is damaged";
+    return image->storage->lacked_memory;
 }
 
 struct error *elf_section_contents(const struct elf_image *image, const struct elf_section *section,
@@ -107,17 +77,18 @@ struct error *elf_section_contents(const struct elf_image *image, const struct e
         return NULL;
     if (section->bytes.size != section->size)
         return error_create(ERROR_CORRUPT, "section %s lies outside the file", section->name);
-    if (!(section->flags & SHF_COMPRESSED) && !is_gnu_compressed(section)) {
+    struct compressed_section compressed;
+    if (!elf_section_compression(image, section, &compressed)) {
         *contents = section->bytes;
         return NULL;
     }
     struct inflated_section *inflated = &image->storage->inflated[section - image->sections];
     if (once_begin(&inflated->done)) {
-        inflated->fault = inflate_section(read_compression_header(image, section), inflated);
+        inflated->failure = inflate_section(image, &compressed, inflated);
         once_end(&inflated->done);
     }
-    if (inflated->fault)
-        return error_create(ERROR_CORRUPT, "section %s: %s", section->name, inflated->fault);
+    if (inflated->failure)
+        return error_prefix(error_copy(inflated->failure), "section %s", section->name);
     *contents = (struct bytes){inflated->data, inflated->size};
     return NULL;
 }

@@ -9,7 +9,7 @@ struct inflated_section {
     struct once done;
     uint8_t *data;
     size_t size;
-    const char *fault; /* NULL if all went well. */
+    struct error *failure;
 };
 
 struct elf_storage {
@@ -17,5 +17,7 @@ struct elf_storage {
     /* The file's bytes, if they are the image's. */
     struct mapped_file mapped;
     void *adopted;
+    bool is_file_backed;
+    atomic_bool lacked_memory;
     struct inflated_section *inflated; /* By section index. */
 };

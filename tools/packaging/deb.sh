@@ -31,7 +31,7 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The reflame authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${linked#shlibs:Depends=}, libxml2, libarchive13
-Recommends: libdebuginfod1
+Recommends: libdebuginfod1, libisal2
 Suggests: linux-perf
 Section: devel
 Priority: optional

@@ -1,5 +1,7 @@
 #include "analyzer/objects/search/elf_search.h"
 
+#include "formats/archive/contents.h"
+
 static void release_image(void *image)
 {
     elf_image_destroy(image);
@@ -15,6 +17,8 @@ static struct error *open_image(const struct elf_search *search, const struct ca
         TRY(uncompressed_files_get(&search->search.target->origin->places->uncompressed,
                                    candidate->fd, &candidate->status, &bytes));
     }
+    if (candidate->is_packed && archive_is_mapped(search->search.target->origin->archive))
+        return elf_image_from_mapping(bytes, image);
     return elf_image_from_memory(bytes, image);
 }
 

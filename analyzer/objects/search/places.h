@@ -1,6 +1,7 @@
 /* What all the searches of a run share: the places to look in, and what was learned about them. */
 #pragma once
 
+#include "analyzer/objects/prefetch.h"
 #include "analyzer/objects/search/debuginfod.h"
 #include "analyzer/objects/search/host.h"
 #include "analyzer/objects/search/options.h"
@@ -14,6 +15,7 @@ struct search_places {
     struct symbol_dirs symbol_dirs;
     struct debuginfod *debuginfod; /* NULL if no server is named. */
     struct uncompressed_files uncompressed;
+    struct prefetcher prefetcher;
 };
 
 /* Fails if a file or folder that the options name is not there. */

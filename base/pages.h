@@ -1,0 +1,11 @@
+/* Hints to the kernel about large blocks of memory. Each applies to the whole pages in a block. */
+#pragma once
+
+#include "base/common.h"
+
+/* For memory that is about to be written from end to end, which then takes far fewer page faults.
+ */
+void pages_prefer_huge(const void *start, size_t size);
+/* Takes pages out of resident memory. Those of a mapped file can still be read; others then read as
+ * zeros. */
+void pages_drop(const void *start, size_t size);
