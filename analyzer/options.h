@@ -28,6 +28,8 @@ struct analysis_observer {
 /* Zero means the default. */
 struct analyzer_options {
     const char *event; /* NULL: the first that has samples. "all": every one. */
+    /* Without `event`, also reads the events that are not the default, as `reflame html` needs. */
+    bool keep_other_events;
     enum weight_kind weight;
     bool no_inline, no_stitch;
     bool lines, symbol_versions, signatures;

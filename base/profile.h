@@ -117,6 +117,9 @@ struct profile {
     bool keep_samples;
     /* Weights count units of 10^-weight_decimals. Only text input has fractions. */
     unsigned weight_decimals;
+    /* Set only if the other events were kept although none was asked for: the name of the one that
+     * would have been read alone. */
+    string_id default_event;
 
     struct string_pool strings;
     struct stack_tree stacks;

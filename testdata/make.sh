@@ -1,5 +1,5 @@
 #!/bin/bash
-# usage: testdata/make.sh demo|steps|recordings
+# usage: testdata/make.sh demo|stalls|steps|recordings
 # Make again the archives in the folder of that name. See README.md.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -21,6 +21,16 @@ demo() {
     env -i -C "$work" perf record -q -N --no-bpf-event -e cpu-clock:u -F 999 --call-graph dwarf,2048 \
         app/demo
     archive "$work" demo/demo
+}
+
+# It needs a free core, or the program is preempted too.
+stalls() {
+    mkdir "$work/app"
+    gcc -O2 -g -pthread -fno-omit-frame-pointer -fno-optimize-sibling-calls \
+        -ffile-prefix-map="$PWD"=. testdata/html/stalls.c -o "$work/app/stalls"
+    env -i -C "$work" perf record -q -N --no-bpf-event -k mono --switch-events -e cpu-clock:u \
+        -e page-faults/period=1/u -F 999 -g app/stalls >"$work/planted"
+    archive "$work" html/stalls
 }
 
 steps() {
@@ -45,7 +55,8 @@ recordings() {
 
 case ${1:-} in
 demo) demo ;;
+stalls) stalls ;;
 steps) steps ;;
 recordings) recordings ;;
-*) echo "usage: $0 demo|steps|recordings" >&2 && exit 2 ;;
+*) echo "usage: $0 demo|stalls|steps|recordings" >&2 && exit 2 ;;
 esac

@@ -184,6 +184,8 @@ void event_choice_weigh(struct event_choice *choice, const struct perf_event *ev
 bool event_choice_keeps(const struct event_choice *choice, uint32_t event)
 {
     const struct event_state *state = &choice->events.items[event];
+    if (choice->options->keep_other_events && !event_choice_needs_switches(choice))
+        return state->role != ROLE_UNUSED;
     return state->role == ROLE_CANDIDATE ? state->rank + 1 == choice->best_rank
                                          : state->role != ROLE_UNUSED;
 }
@@ -243,6 +245,8 @@ uint32_t event_choice_add(const struct event_choice *choice, uint32_t event,
         bool is_word = !strpbrk(counted, ":/");
         unit = is_word ? counted : "events";
     }
+    if (options->keep_other_events && choice->events.items[event].rank + 1 == choice->best_rank)
+        profile->default_event = profile_intern(profile, name);
     return profile_add_event(profile,
                              (struct profile_event){.name = profile_intern(profile, name),
                                                     .unit = profile_intern(profile, unit)});

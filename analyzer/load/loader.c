@@ -190,6 +190,7 @@ static struct error *read_named(struct loader *loader, struct input *input, enum
     const struct analyzer_options *reading = loader->options.reading;
     struct text_options options = {
         .event = reading->event,
+        .keep_other_events = reading->keep_other_events,
         .count_samples = reading->weight == WEIGHT_SAMPLES,
         .no_inline = reading->no_inline,
         .lines = reading->lines,

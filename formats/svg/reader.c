@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "formats/svg/drawn.h"
+#include "formats/svg/page.h"
 #include "formats/svg/stored.h"
 #include "formats/svg/xml.h"
 #include "formats/text/span.h"
@@ -102,12 +103,9 @@ static void start_root(struct reader *reader, const struct element *element)
 
 static void start_profile(struct reader *reader, const struct element *element)
 {
-    struct attribute_text version = attribute(element, "", "version");
-    if (strtol(version.text, NULL, 10) != STORED_VERSION)
-        stop(reader, error_create(ERROR_UNSUPPORTED,
-                                  "its profile has format version '%s', and this reflame reads "
-                                  "version %d; use a newer reflame",
-                                  version.text, STORED_VERSION));
+    struct error *error = stored_check_version(attribute(element, "", "version").text);
+    if (error)
+        stop(reader, error);
 }
 
 /* inferno gives places in percent, to four decimals; its later versions also give them exactly. */
@@ -286,12 +284,8 @@ static struct error *read_contents(struct reader *reader, const char *name,
                                    const struct text_options *options, struct profile *profile,
                                    struct writer *naming)
 {
-    if (reader->has_profile) {
-        CLEANUP(writer_free) struct writer unpacked = {0};
-        TRY(error_prefix(columns_unpack(written_bytes(&reader->base64), &unpacked),
-                         "its profile cannot be read"));
-        return stored_read(written_bytes(&unpacked), name, options, profile, naming);
-    }
+    if (reader->has_profile)
+        return stored_read_packed(written_bytes(&reader->base64), name, options, profile, naming);
     if (reader->is_own)
         return error_create(ERROR_CORRUPT, "its profile has been removed, as SVG optimizers do; "
                                            "use the file as reflame wrote it");
@@ -301,6 +295,8 @@ static struct error *read_contents(struct reader *reader, const char *name,
 struct error *svg_read(struct input *input, const struct text_options *options,
                        struct profile *profile, struct writer *naming)
 {
+    if (is_html(input_peek(input)))
+        return page_read(input, options, profile, naming);
     CLEANUP(reader_free) struct reader reader = {0};
     TRY(start_parser(&reader));
     TRY(parse(&reader, input));

@@ -1,5 +1,6 @@
-/* Flame graphs as input. reflame's own give back the profile that they hold; flamegraph.pl's and
- * inferno's give back what they drew. No entity is expanded, and no other file is opened. */
+/* Flame graphs as input. reflame's own, and its pages, give back the profile that they hold;
+ * flamegraph.pl's and inferno's give back what they drew. No entity is expanded, and no other file
+ * is opened. */
 #pragma once
 
 #include "base/writer.h"

@@ -1,4 +1,5 @@
-/* The profile that the columns of reflame's own SVG hold. render/svg/store.c writes them. */
+/* The profile that the columns of reflame's own SVG or page hold. render/svg/store.c writes them.
+ */
 #pragma once
 
 #include "formats/svg/columns.h"
@@ -8,6 +9,17 @@ enum {
     STORED_FLAGS = STACK_COMPLETE | STACK_STITCHED | STACK_SKID
 };
 _Static_assert(STACK_COMPLETE == 1 && STACK_STITCHED == 2 && STACK_SKID == 4, "they are released");
+
+_Static_assert(SWITCH_IN == 0 && SWITCH_OUT == 1 && SWITCH_PREEMPTED == 2 && SWITCH_EXIT == 3,
+               "they are released");
+
+/* A time as it is stored: signed, from the input's first sample. Exact times are in nanoseconds.
+ *
+ * A coarse time keeps two things: the whole microseconds since the first sample, which --time
+ * takes, and the whole microseconds of the recording's clock, which `script` prints. It is twice
+ * the former, plus one if the latter has ticked since. */
+uint64_t stored_time_encode(uint64_t time, const struct profile_input *input, bool is_coarse);
+uint64_t stored_time_decode(uint64_t number, const struct profile_input *input, bool is_coarse);
 
 /* A pid, tid or cpu, so that 0 means "not recorded". */
 static inline uint64_t stored_id_encode(int32_t id)
@@ -24,3 +36,9 @@ static inline int32_t stored_id_decode(uint64_t number)
 MUST_USE struct error *stored_read(struct bytes unpacked, const char *input_name,
                                    const struct text_options *options, struct profile *profile,
                                    struct writer *naming);
+/* The same from the text that column_writer_finish wrote. */
+MUST_USE struct error *stored_read_packed(struct bytes base64, const char *input_name,
+                                          const struct text_options *options,
+                                          struct profile *profile, struct writer *naming);
+/* Fails unless this reflame reads the format version. */
+MUST_USE struct error *stored_check_version(const char *version);

@@ -13,7 +13,8 @@ enum {
 
 /* Zero means the default. */
 struct text_options {
-    const char *event;  /* NULL: the first. "all": every one. */
+    const char *event;      /* NULL: the first. "all": every one. */
+    bool keep_other_events; /* As in struct analyzer_options. Only a stored profile heeds it. */
     bool count_samples; /* Each sample weighs 1, not its period. Folded weights stay as they are. */
     bool no_inline, lines, symbol_versions, signatures;
     /* "Ljava/io/File" keeps its L, as it does under stackcollapse-perf.pl's --pid and --tid. */

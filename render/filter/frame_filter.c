@@ -39,7 +39,7 @@ struct error *frame_filter_check(const struct frame_filter *filter)
     return compile(filter, &patterns);
 }
 
-static bool *find_kernel_objects(const struct profile *profile)
+bool *find_kernel_objects(const struct profile *profile)
 {
     bool *is_kernel = NEW_ARRAY(bool, profile->objects.count);
     VECTOR_EACH (location, &profile->locations)
@@ -48,18 +48,21 @@ static bool *find_kernel_objects(const struct profile *profile)
     return is_kernel;
 }
 
-/* A gap is on the side of the frame whose caller is missing. */
+bool location_is_in_kernel(const struct location *location, const bool *kernel_objects)
+{
+    return location->kind == FRAME_KERNEL ||
+           (location->kind == FRAME_GAP && location->object != NO_ID &&
+            kernel_objects[location->object]);
+}
+
 static unsigned mark_side(const struct frame_filter *filter, const struct location *location,
                           const bool *kernel_objects)
 {
     if (location->kind == FRAME_LABEL)
         return 0;
-    bool is_gap = location->kind == FRAME_GAP;
-    bool in_kernel = location->kind == FRAME_KERNEL ||
-                     (is_gap && location->object != NO_ID && kernel_objects[location->object]);
-    if (in_kernel ? filter->only_user : filter->only_kernel)
+    if (location_is_in_kernel(location, kernel_objects) ? filter->only_user : filter->only_kernel)
         return REMOVED;
-    return is_gap ? 0 : ON_WANTED_SIDE;
+    return location->kind == FRAME_GAP ? 0 : ON_WANTED_SIDE;
 }
 
 static uint8_t *mark_locations(const struct frame_filter *filter, const struct patterns *patterns,

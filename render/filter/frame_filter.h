@@ -19,3 +19,8 @@ MUST_USE struct error *frame_filter_check(const struct frame_filter *filter);
 /* Renumbers the stacks and entries. The stacks still consist of locations. */
 MUST_USE struct error *frame_filter_apply(const struct frame_filter *filter,
                                           struct profile *profile);
+
+/* By object, whether it holds kernel code. The caller frees it. */
+bool *find_kernel_objects(const struct profile *profile);
+/* A gap is on the side of the frame whose caller is missing. */
+bool location_is_in_kernel(const struct location *location, const bool *kernel_objects);

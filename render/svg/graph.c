@@ -73,6 +73,55 @@ static void put_in_order(struct graph *graph)
     graph->entry_order = order_by_key(postorder, entries, count);
 }
 
+static bool has_runtime(const struct graph *graph)
+{
+    for (size_t id = 0; id < graph->view.profile->locations.count; id++)
+        if (graph->roles[id] != ROLE_NATIVE)
+            return true;
+    return false;
+}
+
+/* A node takes the role of the first frame that is found to be merged into it. */
+static void find_node_roles(struct graph *graph)
+{
+    const struct profile *profile = graph->view.profile;
+    const struct call_tree *tree = &graph->tree;
+    graph->node_roles = NEW_ARRAY(uint8_t, tree->nodes.count);
+    if (!graph->has_runtime)
+        return;
+    AUTO_FREE bool *is_done = NEW_ARRAY(bool, tree->nodes.count);
+    for (size_t entry = 0; entry < profile->entries.count; entry++) {
+        stack_id stack = profile->entries.items[entry].stack;
+        for (uint32_t node = tree->entry_nodes[entry]; stack && !is_done[node];
+             node = tree->nodes.items[node].parent) {
+            struct stack_node frame = stack_tree_node(&profile->stacks, stack);
+            graph->node_roles[node] = graph->roles[frame.frame];
+            is_done[node] = true;
+            stack = frame.caller;
+        }
+    }
+}
+
+/* Not so in a sum of a recording and a graph that holds no single samples. */
+static bool all_samples_are_listed(const struct profile *profile)
+{
+    AUTO_FREE uint64_t *weights = NEW_ARRAY(uint64_t, profile->entries.count);
+    VECTOR_EACH (sample, &profile->samples)
+        weights[sample->entry] = add_saturating(weights[sample->entry], sample->weight);
+    for (size_t id = 0; id < profile->entries.count; id++)
+        if (weights[id] != profile->entries.items[id].weight)
+            return false;
+    return true;
+}
+
+static bool all_inputs_have_times(const struct profile *profile)
+{
+    VECTOR_EACH (entry, &profile->entries)
+        if (!profile->inputs.items[profile->threads.items[entry->thread].input].last_time)
+            return false;
+    return true;
+}
+
 void graph_init(struct graph *graph, const struct view *view, const struct comparison *comparison,
                 const struct svg_options *options)
 {
@@ -80,16 +129,28 @@ void graph_init(struct graph *graph, const struct view *view, const struct compa
     fill_in_defaults(graph);
     graph->plain_unit = guess_unit(view);
     const struct profile *profile = view->profile;
+    graph->roles = find_code_roles(profile);
+    graph->has_runtime = has_runtime(graph);
     VECTOR_EACH (entry, &profile->entries)
         graph->has_several_events |= !comparison && entry->event != profile->entries.items[0].event;
-    graph->view.naming.label_events |= graph->has_several_events;
+    graph->view.naming.label_events |= graph->has_several_events && !profile->default_event;
+    bool has_samples = profile->samples.count && all_samples_are_listed(profile);
+    graph->has_times = has_samples && all_inputs_have_times(profile);
+    graph->stores_samples = has_samples && options->flame_chart;
+}
+
+void graph_build_tree(struct graph *graph)
+{
     call_tree_build(&graph->tree, &graph->view, ESCAPE_SAFE);
     put_in_order(graph);
+    find_node_roles(graph);
 }
 
 void graph_free(struct graph *graph)
 {
     call_tree_free(&graph->tree);
+    free(graph->roles);
+    free(graph->node_roles);
     free(graph->depths);
     free(graph->preorder);
     free(graph->entry_order);

@@ -4,7 +4,7 @@
 
 /* An entry, or in a flame chart one sample of it. */
 struct strip {
-    uint32_t node, position;
+    uint32_t node, position, input;
     struct profile_entry entry;
 };
 
@@ -31,6 +31,7 @@ static void list_strips(const struct graph *graph, strip_list *strips)
         struct strip strip = {
             .node = graph->tree.entry_nodes[id],
             .position = i,
+            .input = profile->threads.items[profile->entries.items[id].thread].input,
             .entry = profile->entries.items[id],
         };
         if (in_time_order) {
@@ -46,7 +47,7 @@ static void list_strips(const struct graph *graph, strip_list *strips)
 static int compare_by_thread(const void *a, const void *b)
 {
     const struct strip *left = a, *right = b;
-    return COMPARE(left->entry.event, right->entry.event)
+    return COMPARE(left->input, right->input) ?: COMPARE(left->entry.event, right->entry.event)
                ?: COMPARE(left->entry.thread, right->entry.thread)
                       ?: COMPARE(left->position, right->position);
 }
@@ -187,6 +188,10 @@ void lay_out(const struct graph *graph, double least_size, box_list *boxes)
     struct layout_pass pass = {.graph = graph, .least_size = least_size * whole, .closed = boxes};
     VECTOR_PUSH(&pass.open, (struct box){.event = strips.count ? strips.items->entry.event : 0});
     VECTOR_EACH (strip, &strips) {
+        /* Threads of one name have equal root frames, but times of their own. */
+        if (graph->options.flame_chart && strip > strips.items &&
+            strip->entry.thread != strip[-1].entry.thread)
+            close_from(&pass, 1);
         if (graph->options.reverse)
             enter_leaf_first(&pass, strip);
         else

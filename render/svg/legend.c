@@ -2,7 +2,7 @@
 
 #define INLINED_RAMPS                                                  \
     (RAMP_BIT(RAMP_PROGRAM_INLINED) | RAMP_BIT(RAMP_LIBRARY_INLINED) | \
-     RAMP_BIT(RAMP_KERNEL_INLINED) | RAMP_BIT(RAMP_JIT_INLINED))
+     RAMP_BIT(RAMP_KERNEL_INLINED) | RAMP_BIT(RAMP_JIT_INLINED) | RAMP_BIT(RAMP_RUNTIME_INLINED))
 
 static const struct meaning {
     enum colour_scheme scheme;
@@ -13,7 +13,8 @@ static const struct meaning {
     {SCHEME_KIND, RAMP_PROGRAM, "program", "", RAMP_BIT(RAMP_PROGRAM_INLINED)},
     {SCHEME_KIND, RAMP_LIBRARY, "library", "", RAMP_BIT(RAMP_LIBRARY_INLINED)},
     {SCHEME_KIND, RAMP_KERNEL, "kernel", "", RAMP_BIT(RAMP_KERNEL_INLINED)},
-    {SCHEME_KIND, RAMP_JIT, "JIT", "", RAMP_BIT(RAMP_JIT_INLINED)},
+    {SCHEME_KIND, RAMP_JIT, "script or JIT", "", RAMP_BIT(RAMP_JIT_INLINED)},
+    {SCHEME_KIND, RAMP_RUNTIME, "runtime", "", RAMP_BIT(RAMP_RUNTIME_INLINED)},
     {SCHEME_KIND, RAMP_PROGRAM_INLINED, "inlined", "inlined", INLINED_RAMPS},
     {SCHEME_KIND, RAMP_UNNAMED, "unnamed", ""},
     {SCHEME_KIND, RAMP_MISSING, "missing", ""},
@@ -35,10 +36,11 @@ static const struct meaning {
     {SCHEME_PERL, RAMP_RED, "system", ""},
 };
 
-static struct legend comparison_legend(const struct graph *graph)
+struct legend make_change_legend(const struct graph *graph)
 {
     bool negate = graph->options.negate;
-    bool knows_noise = graph->comparison->samples_before && graph->comparison->samples_after;
+    const struct comparison *comparison = graph->comparison;
+    bool knows_noise = !comparison || (comparison->samples_before && comparison->samples_after);
     return (struct legend){
         .entries = {{.label = "more", .style = "", .paint = paint_change(0.5, negate)},
                     {.label = "less", .style = "", .paint = paint_change(-0.5, negate)},
@@ -53,7 +55,7 @@ static struct legend comparison_legend(const struct graph *graph)
 struct legend make_legend(const struct graph *graph, ramp_set used)
 {
     if (graph->comparison)
-        return comparison_legend(graph);
+        return make_change_legend(graph);
     struct legend legend = {0};
     for (const struct meaning *row = meanings; row < meanings + COUNT_OF(meanings); row++) {
         ramp_set ramps = RAMP_BIT(row->ramp) | row->more_ramps;

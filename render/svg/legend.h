@@ -17,3 +17,5 @@ struct legend {
 
 /* Lists the entries whose ramps are in `used`. A scheme of one colour has none. */
 struct legend make_legend(const struct graph *graph, ramp_set used);
+/* The legend of a comparison: the graph's own, or one that the page makes. */
+struct legend make_change_legend(const struct graph *graph);

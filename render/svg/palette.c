@@ -28,6 +28,8 @@ static const struct tone ramps[RAMP_COUNT][2] = {
     [RAMP_LIBRARY_INLINED] = {{0.93, 0.075, 90}, {0.95, 0.068, 100}},
     [RAMP_KERNEL_INLINED] = {{0.88, 0.055, 250}, {0.91, 0.045, 238}},
     [RAMP_JIT_INLINED] = {{0.87, 0.070, 178}, {0.90, 0.065, 168}},
+    [RAMP_RUNTIME] = {{0.635, 0.115, 292}, {0.66, 0.110, 286}},
+    [RAMP_RUNTIME_INLINED] = {{0.86, 0.055, 298}, {0.885, 0.048, 290}},
     [RAMP_UNNAMED] = {{0.80, 0.010, 70}, {0.85, 0.008, 70}},
     [RAMP_MISSING] = {{0.90, 0, 0}, {0.90, 0, 0}},
     [RAMP_LABEL] = {{0.90, 0.012, 262}, {0.90, 0.012, 262}},
@@ -98,7 +100,8 @@ static enum ramp perl_ramp(const char *name, enum frame_kind kind)
     return is_perl ? RAMP_GREEN : native_ramp(name, kind);
 }
 
-static enum ramp kind_ramp(struct pooled_string name, enum frame_kind kind, bool inlined)
+static enum ramp kind_ramp(struct pooled_string name, enum frame_kind kind, enum code_role role,
+                           bool inlined)
 {
     static const enum ramp of_kind[FRAME_KIND_COUNT][2] = {
         [FRAME_PROGRAM] = {RAMP_PROGRAM, RAMP_PROGRAM_INLINED},
@@ -113,11 +116,15 @@ static enum ramp kind_ramp(struct pooled_string name, enum frame_kind kind, bool
     bool is_unnamed = name.text[0] == '[' && name.text[name.length - 1] == ']';
     if (is_unnamed && (kind == FRAME_PROGRAM || kind == FRAME_LIBRARY))
         return RAMP_UNNAMED;
+    if (role == ROLE_SCRIPT || role == ROLE_INTERPRETER)
+        return of_kind[FRAME_JIT][inlined];
+    if (role != ROLE_NATIVE)
+        return inlined ? RAMP_RUNTIME_INLINED : RAMP_RUNTIME;
     return of_kind[kind][inlined];
 }
 
 static enum ramp choose_ramp(enum colour_scheme scheme, struct pooled_string name,
-                             enum frame_kind kind, bool inlined)
+                             enum frame_kind kind, enum code_role role, bool inlined)
 {
     static const enum ramp plain[SCHEME_COUNT] = {
         [SCHEME_HOT] = RAMP_HOT,       [SCHEME_MEM] = RAMP_MEM,       [SCHEME_IO] = RAMP_IO,
@@ -130,7 +137,7 @@ static enum ramp choose_ramp(enum colour_scheme scheme, struct pooled_string nam
         return RAMP_LABEL;
     switch (scheme) {
     case SCHEME_KIND:
-        return kind_ramp(name, kind, inlined);
+        return kind_ramp(name, kind, role, inlined);
     case SCHEME_CHAIN:
         return has_tag(name, 'w') ? RAMP_AQUA : RAMP_BLUE;
     case SCHEME_JAVA:
@@ -145,13 +152,13 @@ static enum ramp choose_ramp(enum colour_scheme scheme, struct pooled_string nam
 }
 
 unsigned paint_frame(enum colour_scheme scheme, struct pooled_string name, enum frame_kind kind,
-                     bool inlined)
+                     enum code_role role, bool inlined)
 {
     if (has_tag(name, 'k'))
         kind = FRAME_KERNEL;
     else if (has_tag(name, 'j'))
         kind = FRAME_JIT;
-    enum ramp ramp = choose_ramp(scheme, name, kind, inlined || has_tag(name, 'i'));
+    enum ramp ramp = choose_ramp(scheme, name, kind, role, inlined || has_tag(name, 'i'));
     return paint_of(ramp, hash_bytes(name.text, name.length) % SHADES);
 }
 

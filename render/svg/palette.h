@@ -4,6 +4,7 @@
 
 #include "base/profile.h"
 #include "base/writer.h"
+#include "render/runtime/roles.h"
 
 /* All but SCHEME_KIND are flamegraph.pl's --colors. */
 enum colour_scheme {
@@ -54,6 +55,8 @@ enum ramp {
     RAMP_YELLOW,
     RAMP_PURPLE,
     RAMP_ORANGE,
+    RAMP_RUNTIME,
+    RAMP_RUNTIME_INLINED,
     RAMP_COUNT
 };
 
@@ -66,6 +69,7 @@ enum {
 typedef uint32_t ramp_set;
 
 #define RAMP_BIT(ramp) ((ramp_set)1 << (ramp))
+#define CHANGE_RAMPS (RAMP_BIT(RAMP_MORE) | RAMP_BIT(RAMP_LESS) | RAMP_BIT(RAMP_SAME))
 
 static inline unsigned paint_of(enum ramp ramp, unsigned shade)
 {
@@ -74,7 +78,7 @@ static inline unsigned paint_of(enum ramp ramp, unsigned shade)
 
 /* Folded input says what a frame is by a tag in its name, which counts as `kind` would. */
 unsigned paint_frame(enum colour_scheme scheme, struct pooled_string name, enum frame_kind kind,
-                     bool inlined);
+                     enum code_role role, bool inlined);
 /* For a change from -1, gone, to 1, new. Growth is red unless `negate`. */
 unsigned paint_change(double relative_change, bool negate);
 /* 0xRRGGBB */

@@ -260,7 +260,7 @@ static unsigned paint_box(const struct graph *graph, const struct box *box)
                             graph->options.negate);
     const struct call_node *node = &graph->tree.nodes.items[box->node];
     return paint_frame(graph->options.colours, call_tree_name(&graph->tree, box->node), node->kind,
-                       node->inlined);
+                       graph->node_roles[box->node], node->inlined);
 }
 
 static void write_tooltip(struct painter *painter, const struct box *box)

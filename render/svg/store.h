@@ -4,7 +4,8 @@
 
 #include "render/svg/graph.h"
 
-/* Writes base64, and returns the ramps that the profile's frames are painted with. */
+/* Needs no call tree. Writes base64, and returns the ramps that the profile's frames are painted
+ * with. */
 ramp_set store_profile(struct writer *writer, const struct graph *graph);
 
 /* Turns on the ways of naming that a stored profile lists. */

@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/version.h"
 #include "formats/svg/columns.h"
+#include "render/svg/picture.h"
 #include "render/svg/store.h"
 #include "render/svg/viewer.h"
 
@@ -13,8 +14,11 @@ enum {
     MIN_NODES_FOR_THREADS = 10000,
 };
 
+/* start.js, which the build puts into the program. */
+extern const unsigned char svg_script[];
+
 struct parts {
-    const struct graph *graph;
+    struct graph *graph;
     struct writer stored;
     ramp_set used;
     struct picture picture;
@@ -23,10 +27,12 @@ struct parts {
 static void make_part(void *context, size_t index)
 {
     struct parts *parts = context;
-    if (index == 0)
+    if (index == 0) {
         parts->used = store_profile(&parts->stored, parts->graph);
-    else
+    } else {
+        graph_build_tree(parts->graph);
         picture_init(&parts->picture, parts->graph);
+    }
 }
 
 static void parts_free(struct parts *parts)
@@ -61,7 +67,13 @@ static void write_metadata(struct markup *markup, const struct picture *picture,
 {
     markup_open(markup, "metadata");
     markup_open(markup, "reflame:settings");
-    write_settings(markup, picture);
+    CLEANUP(writer_free) struct writer settings = {0};
+    struct json json = {.writer = &settings};
+    json_begin_object(&json, NULL);
+    json_viewer_settings(&json, picture->graph, &picture->heading, &picture->legend);
+    json_end_object(&json);
+    settings.size -= strlen("\n");
+    markup_text(markup, writer_text(&settings));
     markup_close_line(markup);
     markup_open(markup, "reflame:profile");
     markup_number(markup, "version", STORED_VERSION);
@@ -74,33 +86,44 @@ static void write_metadata(struct markup *markup, const struct picture *picture,
     markup_close_line(markup);
 }
 
+/* Empties the text. */
+static void write_cdata_element(struct markup *markup, const char *element, struct writer *text)
+{
+    markup_open(markup, element);
+    markup_cdata(markup, writer_text(text));
+    markup_close_line(markup);
+    text->size = 0;
+}
+
 static struct error *write_graph(struct writer *writer, const struct view *view,
                                  const struct comparison *comparison,
                                  const struct svg_options *options)
 {
     if (!view->total.kept.weight)
         return error_create(ERROR_NOT_FOUND, "there is nothing to draw: every weight is 0");
-    if (options->flame_chart && !view->profile->samples.count)
+    CLEANUP(graph_free) struct graph graph;
+    graph_init(&graph, view, comparison, options);
+    if (options->flame_chart && !graph.stores_samples)
         return error_create(ERROR_UNSUPPORTED,
                             "--flamechart needs the order of the samples, which this input does "
                             "not hold; use the recording");
     struct markup markup;
     TRY(markup_begin(&markup, writer));
-    CLEANUP(graph_free) struct graph graph;
-    graph_init(&graph, view, comparison, options);
     CLEANUP(parts_free) struct parts parts = {.graph = &graph};
-    parallel_for(graph.tree.nodes.count < MIN_NODES_FOR_THREADS ? 1 : options->threads, 2,
-                 make_part, &parts);
+    parallel_for(stack_tree_size(&view->profile->stacks) < MIN_NODES_FOR_THREADS ? 1
+                                                                                 : options->threads,
+                 2, make_part, &parts);
     picture_add_legend(&parts.picture, parts.used);
 
     open_root(&markup, &parts.picture);
-    write_style(&markup, &graph, parts.used);
+    CLEANUP(writer_free) struct writer text = {0};
+    write_viewer_style(&text, &graph, parts.used, NULL);
+    write_cdata_element(&markup, "style", &text);
     write_patterns(&markup, &graph);
     write_metadata(&markup, &parts.picture, &parts.stored);
     /* The script comes before the picture, which it hides before the browser has laid it out. */
-    markup_open(&markup, "script");
-    markup_cdata(&markup, (const char *)viewer_script);
-    markup_close_line(&markup);
+    write_format(&text, "%s%s", viewer_script, svg_script);
+    write_cdata_element(&markup, "script", &text);
     write_picture(&markup, &parts.picture);
     markup_end(&markup);
     return NULL;

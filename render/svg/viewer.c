@@ -1,6 +1,5 @@
 #include "render/svg/viewer.h"
 
-#include "base/json.h"
 #include "base/text.h"
 
 static void write_paint_rules(struct writer *style, ramp_set ramps, bool dark)
@@ -17,33 +16,32 @@ static void write_paint_rules(struct writer *style, ramp_set ramps, bool dark)
 
 static unsigned root_paint(const struct graph *graph)
 {
-    return paint_frame(graph->options.colours, (struct pooled_string){"", 0}, FRAME_LABEL, false);
+    return paint_frame(graph->options.colours, (struct pooled_string){"", 0}, FRAME_LABEL,
+                       ROLE_NATIVE, false);
 }
 
-void write_style(struct markup *markup, const struct graph *graph, ramp_set used)
+void write_viewer_style(struct writer *style, const struct graph *graph, ramp_set used,
+                        const char *more)
 {
     static const char dark_query[] = "(prefers-color-scheme: dark)";
     ramp_set ramps = used | RAMP_BIT(root_paint(graph) / SHADES) | RAMP_BIT(RAMP_PROGRAM_INLINED);
     if (graph->comparison)
-        ramps = RAMP_BIT(RAMP_MORE) | RAMP_BIT(RAMP_LESS) | RAMP_BIT(RAMP_SAME);
+        ramps = CHANGE_RAMPS;
     /* A background of the user's choice decides the theme. */
     const struct background *background = &graph->options.background;
     const char *query = dark_query;
     if (background->is_given)
         query = background_is_dark(background) ? "all" : "not all";
 
-    CLEANUP(writer_free) struct writer style = {0};
-    const char *rest = (const char *)viewer_style;
+    AUTO_FREE char *sheets = mem_format("%s%s", viewer_style, more ?: "");
+    const char *rest = sheets;
     for (const char *at; (at = strstr(rest, dark_query)); rest = at + strlen(dark_query))
-        write_format(&style, "%.*s%s", (int)(at - rest), rest, query);
-    write_text(&style, rest);
-    write_paint_rules(&style, ramps, false);
-    write_format(&style, "\n@media %s{", query);
-    write_paint_rules(&style, ramps, true);
-    write_text(&style, "}\n");
-    markup_open(markup, "style");
-    markup_cdata(markup, writer_text(&style));
-    markup_close_line(markup);
+        write_format(style, "%.*s%s", (int)(at - rest), rest, query);
+    write_text(style, rest);
+    write_paint_rules(style, ramps, false);
+    write_format(style, "\n@media %s{", query);
+    write_paint_rules(style, ramps, true);
+    write_text(style, "}\n");
 }
 
 static void add_safe_string(struct json *json, const char *key, const char *text)
@@ -69,9 +67,9 @@ static void add_options(struct json *json, const struct svg_options *options)
     json_bool(json, "hasOwnBackground", options->background.is_given);
 }
 
-static void add_legend(struct json *json, const struct legend *legend)
+static void add_legend(struct json *json, const char *key, const struct legend *legend)
 {
-    json_begin_array(json, "legend");
+    json_begin_array(json, key);
     for (size_t i = 0; i < legend->count; i++) {
         json_begin_object(json, NULL);
         json_string(json, "label", legend->entries[i].label);
@@ -94,11 +92,11 @@ static void add_wording(struct json *json)
         json_string(json, frame_method_name(method), describe_method(method));
     json_end_object(json);
     json_begin_object(json, "causes");
-    CLEANUP(writer_free) struct writer words = {0};
     for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++) {
-        words.size = 0;
-        write_cause(&words, cause);
-        json_string(json, cause_name(cause), writer_text(&words));
+        json_begin_object(json, cause_name(cause));
+        json_string(json, "summary", cause_summary(cause));
+        json_string(json, "advice", cause_advice(cause));
+        json_end_object(json);
     }
     json_end_object(json);
 }
@@ -108,36 +106,40 @@ static void add_comparison(struct json *json, const struct graph *graph)
     const struct comparison *comparison = graph->comparison;
     json_begin_object(json, "comparison");
     json_bool(json, "normalized", comparison->normalized);
+    json_string(json, "before", "Before");
+    json_string(json, "after", "After");
     json_number(json, "samplesBefore", comparison->samples_before);
     json_number(json, "samplesAfter", comparison->samples_after);
     add_safe_string(json, "unitBefore", graph_unit(graph, comparison->event_before));
     add_safe_string(json, "unitAfter", graph_unit(graph, comparison->event_after));
-    json_real(json, "deviations", NOISE_DEVIATIONS, 2);
-    json_number(json, "morePaint", paint_change(1, graph->options.negate) - (SHADES - 1));
-    json_number(json, "lessPaint", paint_change(-1, graph->options.negate) - (SHADES - 1));
-    json_number(json, "samePaint", paint_change(0, false));
     json_end_object(json);
 }
 
-void write_settings(struct markup *markup, const struct picture *picture)
+static void add_paints(struct json *json, const struct graph *graph)
 {
-    const struct graph *graph = picture->graph;
-    CLEANUP(writer_free) struct writer text = {0};
-    struct json json = {.writer = &text};
-    json_begin_object(&json, NULL);
-    add_options(&json, &graph->options);
-    json_begin_array(&json, "facts");
-    for (size_t i = 0; i < picture->heading.count; i++)
-        json_string(&json, NULL, picture->heading.lines[i]);
-    json_end_array(&json);
-    json_string(&json, "plainUnit", graph->plain_unit);
-    json_number(&json, "shades", SHADES);
-    json_number(&json, "rootPaint", root_paint(graph));
-    add_legend(&json, &picture->legend);
-    add_wording(&json);
+    json_number(json, "shades", SHADES);
+    json_number(json, "rootPaint", root_paint(graph));
+    json_number(json, "morePaint", paint_change(1, graph->options.negate) - (SHADES - 1));
+    json_number(json, "lessPaint", paint_change(-1, graph->options.negate) - (SHADES - 1));
+    json_number(json, "samePaint", paint_change(0, false));
+}
+
+void json_viewer_settings(struct json *json, const struct graph *graph,
+                          const struct heading *heading, const struct legend *legend)
+{
+    add_options(json, &graph->options);
+    json_begin_array(json, "facts");
+    for (size_t i = 0; i < heading->count; i++)
+        json_string(json, NULL, heading->lines[i]);
+    json_end_array(json);
+    json_string(json, "plainUnit", graph->plain_unit);
+    json_bool(json, "hasTimes", graph->has_times);
+    json_real(json, "noiseDeviations", NOISE_DEVIATIONS, 2);
+    add_paints(json, graph);
+    struct legend changes = make_change_legend(graph);
+    add_legend(json, "legend", legend);
+    add_legend(json, "changeLegend", &changes);
+    add_wording(json);
     if (graph->comparison)
-        add_comparison(&json, graph);
-    json_end_object(&json);
-    text.size -= strlen("\n");
-    markup_text(markup, writer_text(&text));
+        add_comparison(json, graph);
 }

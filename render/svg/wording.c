@@ -201,9 +201,35 @@ const char *describe_method(enum frame_method method)
     return words[method] ?: frame_method_name(method);
 }
 
-void write_cause(struct writer *writer, enum cause cause)
+const char *cause_advice(enum cause cause)
 {
-    write_format(writer, "%s (reflame doctor: %s)", cause_summary(cause), cause_name(cause));
+    static const char *const advice[CAUSE_COUNT] = {
+        [CAUSE_NO_CALL_GRAPH] = "Record with `perf record --call-graph dwarf`.",
+        [CAUSE_JIT_MAP_MISSING] = "Have the runtime write a perf map or a jitdump, and keep it.",
+        [CAUSE_NO_FRAME_POINTER] =
+            "Record with `--call-graph dwarf`, or build with frame pointers.",
+        [CAUSE_CHAIN_DEPTH_LIMIT] =
+            "Raise the sysctl kernel.perf_event_max_stack, and record again.",
+        [CAUSE_STACK_DUMP_TOO_SMALL] = "Record larger dumps, as with `--call-graph dwarf,65528`.",
+        [CAUSE_STACK_UNREADABLE] = "Record with `-g` and frame pointers, which need no copy.",
+        [CAUSE_NO_UNWIND_INFO] = "Build the code with unwind tables, or give its debug file.",
+        [CAUSE_PRECISE_SKID] = "Record the event without the modifier `p`.",
+        [CAUSE_OBJECT_MISSING] = "Give reflame the binary, with --symbol-dir or --sysroot.",
+        [CAUSE_BUILD_ID_MISMATCH] = "Give reflame the build that ran, with --symbol-dir.",
+        [CAUSE_BUILD_ID_UNRECORDED] = "Record with `perf record --buildid-all`.",
+        [CAUSE_STRIPPED] =
+            "Install its debug symbols, or give an unstripped copy with --symbol-dir.",
+        [CAUSE_DEBUG_INFO_MISSING] = "Install its debug package, or set DEBUGINFOD_URLS.",
+        [CAUSE_UNMAPPED_ADDRESS] = "Start perf before the program, so that it sees every mapping.",
+        [CAUSE_KERNEL_SYMBOLS_MISSING] = "Give that machine's /proc/kallsyms with --kallsyms.",
+        [CAUSE_KERNEL_ADDRESSES_HIDDEN] =
+            "Record as root, or with the sysctl kernel.kptr_restrict=0.",
+        [CAUSE_LOST_SAMPLES] = "Record with a larger buffer (`-m`) or a lower frequency (`-F`).",
+        [CAUSE_RECORDING_INCOMPLETE] =
+            "Let perf end by itself or with Ctrl+C, and copy all of the file.",
+        [CAUSE_TOO_FEW_SAMPLES] = "Record for longer, or more often with `-F`.",
+    };
+    return advice[cause] ?: "Run `reflame doctor` on the recording that this was drawn from.";
 }
 
 const char *box_name(const struct graph *graph, const struct box *box)
@@ -240,10 +266,8 @@ static void write_origin(struct writer *writer, const struct call_node *node)
         }
     }
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (node->causes >> cause & 1) {
-            write_text(writer, "\nCause: ");
-            write_cause(writer, cause);
-        }
+        if (node->causes >> cause & 1)
+            write_format(writer, "\nCause: %s. %s", cause_summary(cause), cause_advice(cause));
     }
 }
 

@@ -14,7 +14,8 @@ void heading_free(struct heading *heading);
 
 const char *describe_kind(enum frame_kind kind);
 const char *describe_method(enum frame_method method);
-void write_cause(struct writer *writer, enum cause cause);
+/* One sentence on what to do, which needs neither the recording nor its files. */
+const char *cause_advice(enum cause cause);
 
 /* The picture's tooltip, in lines. The first is like flamegraph.pl's: "main (12 samples, 3.40%)".
  */

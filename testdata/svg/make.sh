@@ -14,6 +14,14 @@ if [ ! -e version1.svg.xz ]; then
     env -C "$work" "$reflame" fold "$@" --tid --all | xz -9e >version1.folded.xz
 fi
 
+if [ ! -e version2.html.xz ]; then
+    tar -xf ../html/stalls.tar.xz -C "$work"
+    set -- perf.data --symbol-dir app --sysroot app --lines
+    env -C "$work" "$reflame" html "$@" -o - | xz -9e >version2.html.xz
+    env -C "$work" "$reflame" svg "$@" -o - | xz -9e >version2.svg.xz
+    env -C "$work" "$reflame" fold "$@" --tid --all | xz -9e >version2.folded.xz
+fi
+
 # Debian's flamegraph.pl, from libdevel-nytprof-perl. Its script is cut out.
 perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl --hash drawn.folded |
     sed '/<script/,/<\/script>/d' >flamegraph.pl.svg

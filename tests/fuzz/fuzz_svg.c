@@ -1,4 +1,4 @@
-// Seeds: svg/*.svg svg/version*.svg.xz
+// Seeds: svg/*.svg svg/version*.svg.xz svg/version*.html.xz
 #include "formats/svg/reader.h"
 #include "tests/fuzz/fuzz.h"
 

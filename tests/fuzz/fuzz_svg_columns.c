@@ -2,6 +2,7 @@
  * drawn again, since the renderers trust a profile. */
 #include "formats/svg/stored.h"
 #include "formats/text/text.h"
+#include "render/html/html.h"
 #include "render/svg/store.h"
 #include "render/svg/svg.h"
 #include "tests/fuzz/fuzz.h"
@@ -18,6 +19,7 @@ static void draw(struct profile *before, struct profile *after, const char *nami
     if (!before->inputs.count) {
         drawing.flame_chart = after->samples.count > 0;
         error_destroy(write_flame_graph(&output, &view, &drawing));
+        error_destroy(write_page(&output, &view, &drawing, &(struct page_extras){0}));
         return;
     }
     CLEANUP(comparison_free) struct comparison comparison;

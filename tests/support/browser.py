@@ -8,6 +8,8 @@
 $CHROMIUM names the program, if it is not on PATH. No host name resolves in the browser, so a page
 comes from a file or from 127.0.0.1.
 """
+import abc
+import base64
 import json
 import os
 import select
@@ -17,7 +19,7 @@ import subprocess
 import tempfile
 import time
 import unittest
-from typing import Any
+from typing import Any, Self
 
 FLAGS = [
     "--headless", "--remote-debugging-pipe", "--disable-gpu", "--disable-quic", "--no-first-run",
@@ -38,8 +40,36 @@ def find_chromium() -> str:
     raise unittest.SkipTest("Chromium is not installed")
 
 
-class Browser:
+class Driver(abc.ABC):
     """A browser with one page. `problems` lists its uncaught exceptions and its dialogs."""
+
+    problems: list[str]
+    _time_limit: float
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """End the browser."""
+
+    @abc.abstractmethod
+    def evaluate(self, expression: str) -> Any:
+        """The value of a JavaScript expression, after awaiting it."""
+
+    def wait_for(self, condition: str) -> None:
+        deadline = time.monotonic() + self._time_limit
+        while not self.evaluate(f"Boolean({condition})"):
+            if self.problems or time.monotonic() > deadline:
+                raise TimeoutError(f"still false: {condition} {self.problems}")
+            time.sleep(0.02)
+
+
+class Browser(Driver):
+    """Chromium. firefox.Firefox has the same methods, less `call` and `prefer_theme`."""
 
     def __init__(self, width: int = 1280, height: int = 800, time_limit: float = 120) -> None:
         program = find_chromium()
@@ -71,12 +101,6 @@ class Browser:
         except BaseException:
             self.close()
             raise
-
-    def __enter__(self) -> "Browser":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def close(self) -> None:
         with self._home, self._process:
@@ -138,19 +162,11 @@ class Browser:
         self._navigate(url)
 
     def evaluate(self, expression: str) -> Any:
-        """The value of a JavaScript expression, after awaiting it."""
         result = self.call("Runtime.evaluate", expression=expression, returnByValue=True,
                            awaitPromise=True)
         if "exceptionDetails" in result:
             raise RuntimeError(f"{expression}: {result['exceptionDetails']}")
         return result["result"].get("value")
-
-    def wait_for(self, condition: str) -> None:
-        deadline = time.monotonic() + self._time_limit
-        while not self.evaluate(f"Boolean({condition})"):
-            if self.problems or time.monotonic() > deadline:
-                raise TimeoutError(f"still false: {condition} {self.problems}")
-            time.sleep(0.02)
 
     def resize(self, width: int, height: int, scale: float = 1) -> None:
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=height,
@@ -164,10 +180,19 @@ class Browser:
     def hover(self, x: float, y: float) -> None:
         self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
 
-    def click(self, x: float, y: float, modifiers: int = 0) -> None:
-        for step in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=step, x=x, y=y, button="left",
-                      clickCount=1, modifiers=modifiers)
+    def click(self, x: float, y: float, modifiers: int = 0, times: int = 1) -> None:
+        for count in range(1, times + 1):
+            for step in ("mousePressed", "mouseReleased"):
+                self.call("Input.dispatchMouseEvent", type=step, x=x, y=y, button="left",
+                          clickCount=count, modifiers=modifiers)
+
+    def drag(self, start: tuple[float, float], end: tuple[float, float]) -> None:
+        for step, (x, y) in (("mousePressed", start), ("mouseMoved", end), ("mouseReleased", end)):
+            self.call("Input.dispatchMouseEvent", type=step, x=x, y=y, button="left", clickCount=1)
+
+    def screenshot(self) -> bytes:
+        """The window, as a PNG file."""
+        return base64.b64decode(self.call("Page.captureScreenshot")["data"])
 
     def press(self, key: str, modifiers: int = 0) -> None:
         """Press a character's key, or one of KEY_CODES."""

@@ -45,6 +45,7 @@ const struct command svg_command = {
         {"reflame", "Draw perf.data."},
         {"perf script | reflame > out.svg", "Draw what perf unwound."},
         {"reflame --reverse --inverted --title 'Hot leaves'", "Put the hottest leaves on top."}),
-    .groups = GROUPS(&graph_group, &single_graph_group, VIEW_GROUPS, &reading_group, &symbol_group),
+    .groups = GROUPS(&graph_group, &palette_group, &flame_chart_group, VIEW_GROUPS, &reading_group,
+                     &symbol_group),
     .run = run_svg,
 };

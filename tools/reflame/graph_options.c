@@ -55,19 +55,25 @@ static const struct option_spec graph_specs[] = {
 
 const struct option_group graph_group = {"Drawing", graph_specs, sizeof(struct svg_options)};
 
-static const struct option_spec single_graph_specs[] = {
+static const struct option_spec palette_specs[] = {
     {"colors", OPTION_CHOICE(struct svg_options, colours, colour_scheme_names), .value = "PALETTE",
      .alias = "color",
      .help = "The palette. The default, `kind`, tells program, library, kernel and other frames "
              "apart."},
     {"hash", FLAG(hash), .help = "Choose colours by name. They always are."},
+    {0},
+};
+
+const struct option_group palette_group = {"Colours", palette_specs, .part_of = &graph_group};
+
+static const struct option_spec flame_chart_specs[] = {
     {"flamechart", FLAG(flame_chart),
      .help = "Keep the samples in time order from left to right, thread by thread."},
     {0},
 };
 
-const struct option_group single_graph_group = {"Drawing one profile", single_graph_specs,
-                                                .part_of = &graph_group};
+const struct option_group flame_chart_group = {"Time order", flame_chart_specs,
+                                               .part_of = &graph_group};
 
 const struct svg_options *graph_options(struct run *run)
 {

@@ -1,4 +1,4 @@
-/* flamegraph.pl's options. Both groups fill one struct svg_options. */
+/* flamegraph.pl's options. The groups fill one struct svg_options. */
 #pragma once
 
 #include "render/svg/svg.h"
@@ -6,7 +6,7 @@
 
 /* Those for any graph. */
 extern const struct option_group graph_group;
-/* Those that make no sense for a comparison. */
-extern const struct option_group single_graph_group;
+/* --colors and --flamechart, which make no sense for a comparison. */
+extern const struct option_group palette_group, flame_chart_group;
 
 const struct svg_options *graph_options(struct run *run);

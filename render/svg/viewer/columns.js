@@ -1,4 +1,4 @@
-/* Opens the embedded profile. docs/flame-graphs.md has the format. */
+/* Opens the embedded profile. docs/stored-profile.md has the format. */
 /* global Inflater */
 /* exported Columns */
 
@@ -63,6 +63,31 @@ class Columns {
         for (let row = 0; row < values.length; row++)
             values[row] = this.readNumber();
         return values;
+    }
+
+    /**
+     * A column of zigzag-coded numbers: 0, -1, 1, -2 and so on are stored as 0, 1, 2, 3.
+     * @param {string} name
+     */
+    signed(name) {
+        const values = this.numbers(name);
+        for (let row = 0; row < values.length; row++)
+            values[row] = values[row] & 1 ? -(values[row] + 1) / 2 : values[row] / 2;
+        return values;
+    }
+
+    /**
+     * A column of process or thread ids, with null for one that was not recorded.
+     * @param {string} name
+     */
+    ids(name) {
+        return Array.from(this.numbers(name), value =>
+            value ? (value & 1 ? (value - 1) / 2 : -value / 2) : null);
+    }
+
+    /** @param {string} name A column that holds the numbers of strings. */
+    texts(name) {
+        return Array.from(this.numbers(name), id => this.string(id));
     }
 
     /** @param {number} id */

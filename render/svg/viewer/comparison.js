@@ -5,8 +5,10 @@ class Comparison {
     /**
      * @param {ComparisonSettings} settings
      * @param {Cost} whole
+     * @param {number} deviations How many standard errors a change needs to be more than noise.
      */
-    constructor(settings, whole) {
+    constructor(settings, whole, deviations) {
+        this.deviations = deviations;
         this.settings = settings;
         this.whole = whole;
         /** What a weight of the baseline is multiplied by. */
@@ -23,10 +25,27 @@ class Comparison {
         return (cost.weight - cost.baseline * this.scale) / (before || this.whole.weight);
     }
 
+    /**
+     * What the shares after are of. Unless the sides were scaled to one total that is the total
+     * before, as in `reflame diff --table`, so that the two shares differ by the change.
+     */
+    wholeAfter() {
+        return this.settings.normalized ? this.whole.weight : this.whole.baseline;
+    }
+
+    /**
+     * The change in percentage points, as "+1.25".
+     * @param {Cost} cost
+     */
+    points(cost) {
+        const points = 100 * this.change(cost);
+        return Math.abs(points) < 1e-9 ? "0.00" : `${points > 0 ? "+" : ""}${points.toFixed(2)}`;
+    }
+
     /** @param {Cost} cost */
     isNoise(cost) {
-        const {whole} = this;
-        const {normalized, samplesBefore, samplesAfter, deviations} = this.settings;
+        const {whole, deviations} = this;
+        const {normalized, samplesBefore, samplesAfter} = this.settings;
         if (!samplesBefore || !samplesAfter || !whole.baseline || !whole.weight)
             return false;
         if (!normalized) {
@@ -44,14 +63,14 @@ class Comparison {
 
     /**
      * @param {Cost} cost
-     * @param {number} shades
+     * @param {Settings} settings
      */
-    paint(cost, shades) {
+    paint(cost, {shades, samePaint, morePaint, lessPaint}) {
         const before = cost.baseline * this.scale;
         const relative = (cost.weight - before) / Math.max(cost.weight, before);
         if (!(Math.abs(relative) > 1e-9) || this.isNoise(cost))
-            return this.settings.samePaint;
-        const ramp = relative > 0 ? this.settings.morePaint : this.settings.lessPaint;
+            return samePaint;
+        const ramp = relative > 0 ? morePaint : lessPaint;
         return ramp + Math.round(Math.sqrt(Math.abs(relative)) * (shades - 1));
     }
 }

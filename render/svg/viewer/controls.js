@@ -1,171 +1,126 @@
-/* All that surrounds the plot: the heading, the switches, the search box, the legend and help. */
-/* global html, svg, shorten, KEYS */
+/* What surrounds the plot: the toolbar with the search box, the status line and the legend.
+ * No control of the toolbar changes its width, so none moves from under the pointer. */
+/* global Widgets, html, svg, shorten */
 /* exported Controls */
 
 class Controls {
     /** @param {Viewer} viewer */
     constructor(viewer) {
         this.viewer = viewer;
-        /** @type {(() => void)[]} Each brings one control up to date. */
-        this.updaters = [];
+        // After a click, Enter and the arrows belong to the plot again.
+        this.widgets = new Widgets(viewer.state, () => viewer.plot.element.focus());
         this.searchBox = html("input", {id: "search", type: "search", spellcheck: "false",
-            autocomplete: "off", placeholder: "Search (regular expression)",
+            autocomplete: "off", placeholder: "Search (name or regex)",
             "aria-label": "Search"});
         this.details = html("div", {id: "details"});
-        this.help = this.makeHelp();
-        this.header = html("header", {}, this.makeHeading(), this.makeToolbar());
-        this.footer = html("footer", {}, this.details, this.makeLegend());
+        this.notice = html("div", {id: "notice", role: "status", hidden: ""});
+        /** For the controls that only the SVG or only the page has. */
+        this.extras = html("div", {class: "extras"});
+        this.toolbar = this.makeToolbar();
+        const {legend, changeLegend} = viewer.settings;
+        this.footer = html("footer", {}, this.details, this.makeLegend(legend, false),
+            this.makeLegend(changeLegend, true));
     }
 
     update() {
-        for (const updater of this.updaters)
-            updater();
+        this.widgets.update();
     }
 
-    /**
-     * @param {string} id
-     * @param {Node | string} label
-     * @param {string} title
-     * @param {() => void} action
-     */
-    button(id, label, title, action) {
-        const button = html("button", {id, title, type: "button"}, label);
-        button.addEventListener("click", event => {
-            action();
-            // After a click, but not a key, Enter and the arrows belong to the plot again.
-            if (event.detail)
-                this.viewer.plot.element.focus();
-        });
-        return button;
-    }
-
-    /**
-     * Buttons of which one is pressed, each with a value of one part of the view.
-     * @param {keyof View} key
-     * @param {[string, string, string][]} choices Value, label and explanation.
-     */
-    choice(key, choices) {
-        const {viewer} = this;
-        return html("div", {class: "group"}, ...choices.map(([value, label, title]) => {
-            const button = this.button(`${key}-${value}`, label, title,
-                () => viewer.choose(key, value));
-            this.updaters.push(() => {
-                const isOverridden = key === "order" && viewer.view.callers !== "";
-                const isPressed = viewer.view[key] === value && !isOverridden;
-                button.setAttribute("aria-pressed", String(isPressed));
-            });
-            return button;
-        }));
-    }
-
-    makeHeading() {
-        const {viewer} = this;
-        const {title, subtitle, facts, hasOwnBackground} = viewer.settings;
-        const halfDisc = svg("svg", {viewBox: "0 0 16 16", class: "icon"},
-            svg("circle", {cx: 8, cy: 8, r: 6, fill: "none"}),
-            svg("path", {d: "M8 2a6 6 0 0 1 0 12z"}));
-        const theme = this.button("theme", halfDisc, "Light or dark (t)",
-            () => viewer.toggleTheme());
-        theme.hidden = hasOwnBackground;
-        return html("div", {class: "heading"},
-            html("div", {class: "titles"}, html("h1", {title}, title),
-                html("p", {class: "subtitle"}, subtitle),
-                ...facts.map(line => html("p", {title: line}, line))),
-            theme, this.button("keys", "?", "Keys (?)", () => this.toggleHelp()));
+    /** @param {string} text */
+    showNotice(text) {
+        this.notice.textContent = text;
+        this.notice.hidden = !text;
     }
 
     makeToolbar() {
-        const {viewer} = this;
-        const samples = viewer.profile.inTimeOrder ? [this.choice("samples", [
-            ["time", "Time order", "Samples from left to right, as each thread's were taken"],
-            ["merged", "Merged", "Equal stacks merged, in alphabetical order"],
-        ])] : [];
-        const widths = viewer.comparison ? [this.choice("widths", [
-            ["before", "Before", "Widths from the first profile"],
-            ["both", "Both", "Widths from the mean of the two profiles"],
-            ["after", "After", "Widths from the second profile"],
-        ])] : [];
-        const reset = this.button("reset", "Reset zoom", "Show everything (Esc)",
-            () => viewer.zoom(viewer.tree.root));
-        this.updaters.push(() => {
-            reset.disabled = !viewer.focus.parent;
+        const {viewer, widgets} = this;
+        const widths = widgets.choice("widths", [
+            ["before", "", "Widths from this side alone"],
+            ["both", "Both", "Widths from the mean of the two sides"],
+            ["after", "", "Widths from this side alone"],
+        ]);
+        const reset = widgets.button("reset", "Reset zoom", "Show everything (Esc)",
+            () => viewer.state.change({zoom: ""}));
+        widgets.updaters.push(() => {
+            reset.disabled = !viewer.view.zoom;
+            const {comparison} = viewer.profile;
+            widths.hidden = !comparison;
+            widths.children[0].textContent = comparison ? comparison.settings.before : "";
+            widths.children[2].textContent = comparison ? comparison.settings.after : "";
         });
         return html("div", {class: "toolbar"},
-            this.choice("shape", [
+            widgets.choice("shape", [
                 ["flame", "Flame", "The root at the bottom (i)"],
                 ["icicle", "Icicle", "The root at the top (i)"],
             ]),
-            this.choice("order", [
+            widgets.choice("order", [
                 ["root", "Root first", "Merge stacks from their outermost frame (l)"],
                 ["leaf", "Leaf first", "Merge stacks from their innermost frame (l)"],
-            ]),
-            ...samples, ...widths, this.makeCallers(), reset, this.makeSearch());
+            ], order => viewer.setOrder(order), () => viewer.view.callers ? "" : viewer.view.order),
+            widths, this.makeCallers(), reset, this.extras, this.makeSearch());
     }
 
     makeCallers() {
-        const {viewer} = this;
-        const button = this.button("callers", "", "Who calls this function, over the whole " +
-            "profile (c, or Shift+click a frame)", () => viewer.toggleCallers(viewer.current()));
-        this.updaters.push(() => {
+        const {viewer, widgets} = this;
+        const button = widgets.button("callers", "Callers", "",
+            () => viewer.toggleCallers(viewer.current()), () => viewer.view.callers !== "");
+        widgets.updaters.push(() => {
             const box = viewer.current();
             const name = viewer.view.callers || (box.parent ? viewer.nameOf(box) : "");
-            button.textContent = name ? `Callers of ${shorten(name, 28)}` : "Callers";
+            button.title = `Who calls ${shorten(name, 80) || "a function"}, over the whole ` +
+                "profile (c, or Shift+click a frame)";
             button.disabled = !name;
-            button.setAttribute("aria-pressed", String(viewer.view.callers !== ""));
         });
         return button;
     }
 
     makeSearch() {
-        const {viewer, searchBox} = this;
+        const {viewer, searchBox, widgets} = this;
         const share = html("b", {id: "matched"});
         const position = html("span", {id: "position"});
-        const ignoreCase = this.button("case", "Aa", "Match case",
-            () => viewer.choose("case", viewer.view.case === "match" ? "ignore" : "match"));
+        const output = html("output", {}, share, position);
         const steps = [
-            this.button("previous", "\u2039", "Previous match (N)", () => viewer.stepSearch(-1)),
-            this.button("next", "\u203a", "Next match, from the widest (n)",
+            widgets.button("previous", "\u2039", "Previous match (N)", () => viewer.stepSearch(-1)),
+            widgets.button("next", "\u203a", "Next match, from the widest (n)",
                 () => viewer.stepSearch(1)),
         ];
-        searchBox.addEventListener("input", () => viewer.change({search: searchBox.value}, false));
-        this.updaters.push(() => {
-            const {search, view} = viewer;
+        searchBox.addEventListener("input",
+            () => viewer.state.change({search: searchBox.value}, "search"));
+        widgets.updaters.push(() => {
+            const {query, search, view} = viewer;
             if (searchBox.value !== view.search)
                 searchBox.value = view.search;
             share.textContent = search ? viewer.shareOf(search.matches) : "";
-            position.textContent = search ? search.position() : "";
-            ignoreCase.setAttribute("aria-pressed", String(view.case === "match"));
+            position.textContent = search ? search.position() : query ? query.status : "";
+            output.title = `${share.textContent} ${position.textContent}`.trim();
             for (const step of steps)
                 step.disabled = !search || !search.found.length;
         });
-        return html("div", {class: "searching"}, html("output", {}, share, position),
-            html("div", {class: "group"}, searchBox, ignoreCase, ...steps));
+        return html("div", {class: "searching"}, output, html("div", {class: "group"}, searchBox,
+            widgets.toggle("case", ["match", "Aa", "Match case"]), ...steps));
     }
 
-    makeLegend() {
+    /**
+     * @param {LegendEntry[]} entries
+     * @param {boolean} isOfChanges
+     */
+    makeLegend(entries, isOfChanges) {
         const {viewer} = this;
-        return html("div", {id: "legend"}, ...viewer.settings.legend.map(entry => {
+        const id = isOfChanges ? "change-legend" : "legend";
+        const legend = html("div", {id, class: "legend"}, ...entries.map(entry => {
             const swatch = svg("svg", {viewBox: "0 0 12 12"},
                 svg("rect", {class: `c${entry.paint} ${entry.style}`,
                     width: 12, height: 12, rx: 3}));
             const item = html("span", {class: entry.style}, swatch, entry.label);
-            if (!viewer.comparison) {
+            if (!isOfChanges) {
                 item.addEventListener("mouseenter", () => viewer.spotlight(entry));
                 item.addEventListener("mouseleave", () => viewer.spotlight(null));
             }
             return item;
         }));
-    }
-
-    makeHelp() {
-        const rows = [["Click", "Zoom to a frame"], ["Shift+click", "Show its callers"],
-            ...KEYS.map(key => [key.shown, key.meaning]), ["Ctrl+C", "Copy the frame's name"]];
-        return html("table", {id: "help", hidden: ""}, ...rows.map(([keys, meaning]) =>
-            html("tr", {}, html("th", {}, ...keys.split(" ").map(key => html("kbd", {}, key))),
-                html("td", {}, meaning))));
-    }
-
-    toggleHelp() {
-        this.help.hidden = !this.help.hidden;
+        this.widgets.updaters.push(() => {
+            legend.hidden = isOfChanges !== Boolean(viewer.profile.comparison);
+        });
+        return legend;
     }
 }

@@ -1,5 +1,5 @@
-/* The keys. */
-/* exported KEYS, handleKey */
+/* The keys of the flame graph. */
+/* exported GRAPH_HELP, handleKey */
 
 /**
  * @type {{keys: string[], shown: string, meaning: string,
@@ -21,12 +21,14 @@ const KEYS = [
         action: viewer => viewer.toggleCallers(viewer.hovered || viewer.current())},
     {keys: ["i"], shown: "i", meaning: "Flame or icicle",
         action: viewer =>
-            viewer.choose("shape", viewer.view.shape === "flame" ? "icicle" : "flame")},
+            viewer.state.change({shape: viewer.view.shape === "flame" ? "icicle" : "flame"})},
     {keys: ["l"], shown: "l", meaning: "Root first or leaf first",
-        action: viewer => viewer.choose("order", viewer.view.order === "leaf" ? "root" : "leaf")},
-    {keys: ["t"], shown: "t", meaning: "Light or dark", action: viewer => viewer.toggleTheme()},
-    {keys: ["?"], shown: "?", meaning: "This list", action: viewer => viewer.controls.toggleHelp()},
+        action: viewer => viewer.setOrder(viewer.view.order === "leaf" ? "root" : "leaf")},
 ];
+
+/** Rows of the list of keys. */
+const GRAPH_HELP = [["Click", "Zoom to a frame"], ["Shift+click", "Show its callers"],
+    ...KEYS.map(key => [key.shown, key.meaning]), ["Ctrl+C", "Copy the frame's name"]];
 
 /**
  * @param {Viewer} viewer
@@ -61,13 +63,11 @@ function zoomOut(viewer) {
 
 /** @param {Viewer} viewer */
 function retreat(viewer) {
-    const {controls, view} = viewer;
-    if (!controls.help.hidden)
-        controls.toggleHelp();
-    else if (view.search)
-        viewer.change({search: ""}, false);
+    const {view} = viewer;
+    if (view.search)
+        viewer.state.change({search: ""}, "search");
     else
-        viewer.change(view.zoom ? {zoom: ""} : {callers: ""}, true);
+        viewer.state.change(view.zoom ? {zoom: ""} : {callers: ""});
     viewer.select(null);
     viewer.plot.element.focus();
 }
@@ -92,9 +92,13 @@ function handleKey(viewer, event) {
         return isFind;
     }
     if (target === viewer.controls.searchBox && key !== "Escape") {
+        // Once Enter has stepped to a match, the arrows move from that frame, not in the text.
+        const leavesBox = key.startsWith("Arrow") && viewer.selected !== null && !event.shiftKey;
         if (key === "Enter")
             viewer.stepSearch(event.shiftKey ? -1 : 1);
-        return key === "Enter";
+        if (!leavesBox)
+            return key === "Enter";
+        viewer.plot.element.focus();
     }
     const binding = KEYS.find(candidate => candidate.keys.includes(key));
     if (!binding || (key === "Enter" && target instanceof HTMLButtonElement))

@@ -1,6 +1,6 @@
 /* Draws a tree of boxes. Only the rows near the window become elements. */
 /* global html, svg, LabelFitter */
-/* exported Plot */
+/* exported Plot, MARGIN */
 
 const MARGIN = 12;
 /** Narrower boxes are drawn together, as one path for each colour. */
@@ -14,6 +14,7 @@ const CONTEXT_ROWS = 3;
  * @typedef {Object} Scene
  * @property {BoxTree} tree
  * @property {Box} focus The box that has the full width.
+ * @property {string} focusKey Equal in two scenes that have the same focus, even in two trees.
  * @property {boolean} icicle
  * @property {Matches | null} matches
  * @property {(box: Box) => string} nameOf
@@ -53,7 +54,8 @@ class Plot {
      */
     show(scene) {
         const old = this.scene;
-        const stays = this.height && scene.focus === old.focus && scene.icicle === old.icicle;
+        const stays = this.height && scene.focusKey === old.focusKey &&
+            scene.focus.level === old.focus.level && scene.icicle === old.icicle;
         // A flame graph stands on the lower edge, which moves when the window is resized.
         const growth = scene.icicle ? 0 : this.element.clientHeight - this.heightInSight;
         const offset = this.top(old.focus.level) - this.element.scrollTop + growth;
@@ -79,6 +81,11 @@ class Plot {
         const {tree, focus, matches} = this.scene;
         const {minWidth, minWidthIsPercent} = this.settings;
         const smallest = focus.size * minWidth / (minWidthIsPercent ? 100 : this.width);
+        // On a time axis, the thin box at the middle of each pixel stands for its neighbours.
+        const pixel = focus.size / this.width;
+        /** @param {Box} box */
+        const isWide = box => box.size >= smallest || (tree.profile.axis !== null &&
+            Math.round(box.start / pixel) !== Math.round((box.start + box.size) / pixel));
         this.rows = [];
         this.hiddenMatches = [];
         for (let box = focus.parent; box; box = box.parent)
@@ -90,7 +97,7 @@ class Plot {
             const hidden = [];
             for (const box of row) {
                 for (const child of tree.children(box)) {
-                    if (child.size > 0 && child.size >= smallest)
+                    if (child.size > 0 && isWide(child))
                         next.push(child);
                     else if (matches && child.size > 0 && this.hidesMatch(child, matches))
                         hidden.push(child);
@@ -157,6 +164,7 @@ class Plot {
         const sight = this.rowsInSight();
         this.drawn = {first: sight.first - SPARE_ROWS, last: sight.last + SPARE_ROWS};
         const elements = document.createDocumentFragment();
+        const hasAxis = this.scene.tree.profile.axis !== null;
         /** @type {Map<string, string>} */
         const paths = new Map();
         /** @type {(box: Box, style: string, least: number) => void} */
@@ -172,7 +180,7 @@ class Plot {
                 if (this.place(box).width >= NARROWEST_ELEMENT)
                     elements.append(this.elementFor(box, style));
                 else
-                    addToPath(box, style, style.endsWith("match") ? 1 : 0);
+                    addToPath(box, style, hasAxis || style.endsWith("match") ? 1 : 0);
             }
             for (const box of this.hiddenMatches[level] || [])
                 addToPath(box, "match thin-match", 1);
@@ -199,7 +207,7 @@ class Plot {
         return group;
     }
 
-    /** @param {MouseEvent} event */
+    /** @param {{clientX: number, clientY: number}} event */
     boxAt(event) {
         const origin = this.surface.getBoundingClientRect();
         const x = event.clientX - origin.left;

@@ -1,5 +1,6 @@
-/* The profile: a tree of nodes, each showing a frame, and weighted stacks that end at nodes. */
-/* exported Profile, Cost */
+/* What one flame graph shows: a call tree, and weighted stacks that end at its nodes. */
+/* global Comparison, nameInUrl */
+/* exported Profile, Cost, sumRecords, listRecords */
 
 /** What some stacks weigh. The baseline is the "before" of a comparison. */
 class Cost {
@@ -13,160 +14,126 @@ class Cost {
 
 /** @typedef {{name: string, unit: string, cost: Cost}} ProfileEvent */
 
+/**
+ * Where the stacks of a flame chart lie in time, in nanoseconds.
+ * @typedef {{start: number, end: number, starts: Float64Array, durations: Float64Array}} TimeAxis
+ */
+
+/** The columns of a list of stacks. */
+class Stacks {
+    /** @param {number} room */
+    constructor(room) {
+        this.count = 0;
+        this.node = new Int32Array(room);
+        this.context = new Int32Array(room);
+        this.event = new Int32Array(room);
+        this.weight = new Float64Array(room);
+        this.samples = new Float64Array(room);
+        this.baseline = new Uint8Array(room);
+        /** In time order: the stack's record, and whether it shares no box with the one before. */
+        this.record = new Int32Array(room);
+        this.startsBox = new Uint8Array(room);
+    }
+
+    /**
+     * Returns the new stack.
+     * @param {CallTree} callTree
+     * @param {number} leaf
+     * @param {number} weight
+     * @param {number} samples
+     */
+    add({nodeOf, stored: {leaves}}, leaf, weight, samples) {
+        this.context[this.count] = leaves.context[leaf];
+        this.node[this.count] = nodeOf[leaves.context[leaf]];
+        this.event[this.count] = leaves.event[leaf];
+        this.weight[this.count] = weight;
+        this.samples[this.count] = samples;
+        return this.count++;
+    }
+}
+
+/**
+ * Sums the records with equal stacks, in the preorder of their nodes.
+ * @param {CallTree} callTree
+ * @param {Slice[]} slices
+ * @param {Slice[]} baseline
+ */
+function sumRecords(callTree, slices, baseline = []) {
+    const {records} = callTree.stored;
+    const {leafOrder, isDropped} = callTree;
+    const sides = (baseline.length ? [slices, baseline] : [slices]).map(side => {
+        const weights = new Float64Array(leafOrder.length);
+        const samples = new Float64Array(leafOrder.length);
+        for (const {from, to} of side) {
+            for (let record = from; record < to; record++) {
+                weights[records.leaf[record]] += records.weight[record];
+                samples[records.leaf[record]] += records.samples[record];
+            }
+        }
+        return {weights, samples};
+    });
+    const stacks = new Stacks(leafOrder.length * sides.length);
+    for (let at = 0; at < leafOrder.length; at++) {
+        const leaf = leafOrder[at];
+        for (let side = 0; side < sides.length && !isDropped[leaf]; side++) {
+            const {weights, samples} = sides[side];
+            if (weights[leaf] || samples[leaf])
+                stacks.baseline[stacks.add(callTree, leaf, weights[leaf], samples[leaf])] = side;
+        }
+    }
+    return stacks;
+}
+
+/**
+ * A stack for each record, in the order given. No box spans two slices.
+ * @param {CallTree} callTree
+ * @param {Slice[]} slices
+ */
+function listRecords(callTree, slices) {
+    const {leaf, weight, samples} = callTree.stored.records;
+    const stacks = new Stacks(slices.reduce((sum, {from, to}) => sum + to - from, 0));
+    for (const {from, to} of slices) {
+        stacks.startsBox[stacks.count] = 1;
+        for (let record = from; record < to; record++) {
+            if (callTree.isDropped[leaf[record]])
+                continue;
+            const stack = stacks.add(callTree, leaf[record], weight[record], samples[record]);
+            stacks.record[stack] = record;
+        }
+    }
+    return stacks;
+}
+
 class Profile {
     /**
-     * @param {Columns} columns
-     * @param {Settings} settings
+     * @param {CallTree} callTree
+     * @param {Stacks} stacks
+     * @param {Object} options
+     * @param {number} [options.event] The event of all the stacks, if it is one of several.
+     * @param {ComparisonSettings} [options.comparison]
+     * @param {boolean} [options.inTimeOrder]
+     * @param {TimeAxis} [options.axis]
      */
-    constructor(columns, settings) {
-        this.columns = columns;
-        this.decimals = columns.numbers("profile.decimals")[0];
-        this.inTimeOrder = columns.seek("sample.entry") > 0;
-
-        const name = columns.numbers("viewer.name");
-        const paths = columns.numbers("object.path");
-        this.frames = {
-            name,
-            paint: columns.numbers("viewer.paint"),
-            root: columns.numbers("location.root"),
-            kind: columns.numbers("location.kind"),
-            method: columns.numbers("location.method"),
-            cause: columns.numbers("location.cause"),
-            inlined: columns.numbers("location.inlined"),
-            object: columns.numbers("location.object").map(row => row && paths[row - 1]),
-        };
-        this.nodes = Profile.readNodes(columns, name, this.frames.inlined);
-        const entries = Profile.readEntries(columns, this.nodes.merged);
-        this.entries = entries;
-        /** @type {Float64Array | null} The total weight of each stored node, once it is needed. */
-        this.storedWeights = null;
-        this.stacks = this.inTimeOrder ? Profile.readSamples(columns, entries) : entries;
-
-        const units = columns.numbers("event.unit");
+    constructor(callTree, stacks, {event, comparison, inTimeOrder = false, axis} = {}) {
+        const {stored} = callTree;
+        this.callTree = callTree;
+        this.stored = stored;
+        this.nodes = callTree.nodes;
+        this.names = callTree.names;
+        this.stacks = stacks;
+        this.inTimeOrder = inTimeOrder;
+        this.axis = axis || null;
+        stacks.node = stacks.node.subarray(0, stacks.count);
+        const events = comparison ? [{name: "", unit: comparison.unitAfter}] :
+            event === undefined ? stored.events : [stored.events[event]];
+        if (events.length === 1)
+            stacks.event.fill(0);
         /** @type {ProfileEvent[]} */
-        this.events = Array.from(columns.numbers("event.name"), (id, event) => ({
-            name: columns.string(id),
-            unit: settings.countName ?? (columns.string(units[event]) || settings.plainUnit),
-            cost: new Cost(),
-        }));
-        if (settings.comparison) {
-            this.events = [{name: "", unit: settings.comparison.unitAfter, cost: new Cost()}];
-            this.stacks.event.fill(0);
-        }
-        for (let stack = 0; stack < this.stacks.count; stack++)
-            this.addCost(this.events[this.stacks.event[stack]].cost, stack);
-    }
-
-    /**
-     * Merges the stored nodes that show one name under one parent, which lie side by side.
-     *
-     * Node 0 is the root. The others are in preorder, so those from n up to end[n] are n's subtree.
-     * Its frames are those of storedFrame from firstStored[n] up to firstStored[n + 1].
-     * @param {Columns} columns
-     * @param {Float64Array} names By frame.
-     * @param {Float64Array} inlined
-     */
-    static readNodes(columns, names, inlined) {
-        const callers = columns.numbers("node.caller");
-        const locations = columns.numbers("node.location");
-        const room = callers.length + 2;
-        const [merged, storedFrame, firstStored, frame, parent, depth, end] =
-            Array.from({length: 7}, () => new Int32Array(room));
-        let count = 1;
-        for (let stored = 1, used = 0; stored <= callers.length; stored++) {
-            const shown = (locations[stored - 1] || ++used) - 1;
-            const caller = merged[stored - callers[stored - 1]];
-            const last = count - 1;
-            if (!last || parent[last] !== caller || names[frame[last]] !== names[shown]) {
-                firstStored[count] = stored;
-                frame[count] = shown;
-                parent[count] = caller;
-                depth[count++] = depth[caller] + 1;
-            } else if (inlined[frame[last]]) {
-                frame[last] = shown;
-            }
-            storedFrame[stored] = shown;
-            merged[stored] = count - 1;
-        }
-        firstStored[count] = callers.length + 1;
-        for (let node = count - 1; node >= 0; node--) {
-            end[node] = end[node] || node + 1;
-            end[parent[node]] = end[parent[node]] || end[node];
-        }
-        return {count, frame, parent, depth, end, merged, callers, storedFrame, firstStored};
-    }
-
-    /**
-     * @param {Columns} columns
-     * @param {Int32Array} merged The node of each stored node.
-     */
-    static readEntries(columns, merged) {
-        const steps = columns.numbers("entry.node");
-        const stored = new Int32Array(steps.length);
-        for (let entry = 0, at = 0; entry < steps.length; entry++) {
-            at += steps[entry] & 1 ? -(steps[entry] + 1) / 2 : steps[entry] / 2;
-            stored[entry] = at;
-        }
-        const inputs = columns.numbers("thread.input");
-        const isBaseline = columns.numbers("input.baseline");
-        const thread = columns.numbers("entry.thread");
-        return {
-            count: steps.length,
-            node: stored.map(at => merged[at]),
-            stored,
-            thread,
-            weight: columns.numbers("entry.weight"),
-            samples: columns.numbers("entry.samples"),
-            event: columns.numbers("entry.event"),
-            baseline: isBaseline[0] ? thread.map(id => isBaseline[inputs[id]]) :
-                new Float64Array(0),
-        };
-    }
-
-    /**
-     * A stack for each sample, thread by thread and then in time order.
-     * @param {Columns} columns
-     * @param {ReturnType<typeof Profile.readEntries>} entries
-     */
-    static readSamples(columns, entries) {
-        const entry = columns.numbers("sample.entry");
-        const weight = columns.numbers("sample.weight");
-        const {event, thread} = entries;
-        const order = entry.map((_, sample) => sample).sort((a, b) =>
-            event[entry[a]] - event[entry[b]] || thread[entry[a]] - thread[entry[b]] || a - b);
-        return {
-            count: order.length,
-            node: Int32Array.from(order, sample => entries.node[entry[sample]]),
-            weight: order.map(sample => weight[sample]),
-            samples: order.map(sample => Math.min(entries.samples[entry[sample]], 1)),
-            event: order.map(sample => event[entry[sample]]),
-            baseline: entries.baseline,
-        };
-    }
-
-    /**
-     * All the frames that were merged into a node.
-     * @param {number} node
-     */
-    framesAt(node) {
-        const {storedFrame, firstStored} = this.nodes;
-        return storedFrame.subarray(firstStored[node], firstStored[node + 1]);
-    }
-
-    /**
-     * The total weight of each of framesAt(node).
-     * @param {number} node
-     */
-    frameWeightsAt(node) {
-        const {callers, firstStored} = this.nodes;
-        if (!this.storedWeights) {
-            const weights = this.storedWeights = new Float64Array(callers.length + 1);
-            for (let entry = 0; entry < this.entries.count; entry++)
-                weights[this.entries.stored[entry]] += this.entries.weight[entry];
-            for (let stored = callers.length; stored > 0; stored--)
-                weights[stored - callers[stored - 1]] += weights[stored];
-        }
-        return this.storedWeights.subarray(firstStored[node], firstStored[node + 1]);
+        this.events = events.map(({name, unit}) => ({name, unit, cost: new Cost()}));
+        for (let stack = 0; stack < stacks.count; stack++)
+            this.addCost(this.events[stacks.event[stack]].cost, stack);
+        this.comparison = comparison ?
+            new Comparison(comparison, this.events[0].cost, stored.settings.noiseDeviations) : null;
     }
 
     /**
@@ -183,12 +150,18 @@ class Profile {
         }
     }
 
+    /** @param {number} frame */
+    nameOf(frame) {
+        return this.stored.columns.string(this.names[frame]);
+    }
+
     /**
-     * @param {number} frame
-     * @param {"name" | "kind" | "root" | "object" | "method" | "cause"} column
+     * The id of the name that a URL holds, or 0.
+     * @param {string} text
      */
-    text(frame, column) {
-        return this.columns.string(this.frames[column][frame]);
+    findName(text) {
+        const {columns} = this.stored;
+        return (text && this.names.find(id => nameInUrl(columns.string(id)) === text)) || 0;
     }
 
     /**
@@ -196,7 +169,7 @@ class Profile {
      * @param {number} node
      */
     nameAt(node) {
-        return this.frames.name[this.nodes.frame[node]];
+        return this.names[this.nodes.frame[node]];
     }
 
     /**
@@ -216,7 +189,7 @@ class Profile {
      * @returns {Matches}
      */
     match(test) {
-        const frames = new Uint8Array(this.frames.name.length);
+        const frames = new Uint8Array(this.names.length);
         for (let frame = 0; frame < frames.length; frame++)
             frames[frame] = Number(test(frame));
         const {count, frame, parent, depth} = this.nodes;
@@ -226,17 +199,9 @@ class Profile {
         return {frames, outermost};
     }
 
-    /**
-     * Finds the frames whose name passes a test, which sees each name once.
-     * @param {(name: string) => boolean} test
-     */
+    /** @param {(name: number) => boolean} test Takes the id of a frame's name. */
     matchNames(test) {
-        const verdicts = new Int8Array(this.columns.strings.length);
-        return this.match(frame => {
-            const name = this.frames.name[frame];
-            verdicts[name] = verdicts[name] || (test(this.columns.string(name)) ? 1 : -1);
-            return verdicts[name] > 0;
-        });
+        return this.match(frame => test(this.names[frame]));
     }
 
     /**

@@ -1,45 +1,44 @@
-/* A search: the frames that match, their share, and the boxes to step through. */
-/* global formatCount, formatPercent */
-/* exported Search, describeShare */
+/* A search in one tree: the frames that match, their share, and the boxes to step through. */
+/* global Cost, formatCount, formatPercent */
+/* exported Search, describeShare, findMatches */
 
 /** A leaf-first tree can have millions of boxes. This many are looked at. */
 const MAX_BOXES_SEARCHED = 300000;
 
+/**
+ * The boxes that match and lie inside no other that does, widest first.
+ * @param {BoxTree} tree
+ * @param {Matches} matches
+ */
+function findMatches(tree, matches) {
+    const found = [];
+    const waiting = [tree.root];
+    for (let seen = 0; waiting.length && seen < MAX_BOXES_SEARCHED; seen++) {
+        const box = /** @type {Box} */ (waiting.pop());
+        if (matches.frames[box.frame]) {
+            found.push(box);
+            continue;
+        }
+        const inner = tree.children(box)
+            .filter(child => child.size > 0 && tree.holds(child, matches));
+        for (const child of inner.sort((a, b) => a.size - b.size))
+            waiting.push(child);
+    }
+    found.sort((a, b) => b.size - a.size || a.start - b.start);
+    return {found, isPartial: waiting.length > 0};
+}
+
 class Search {
     /**
-     * Text that is no regular expression, such as "operator(", is looked for as it is.
      * @param {BoxTree} tree
-     * @param {string} pattern
-     * @param {boolean} ignoreCase
+     * @param {Set<number>} names The ids of those that match.
      */
-    constructor(tree, pattern, ignoreCase) {
-        const flags = ignoreCase ? "i" : "";
-        /** @type {RegExp} */
-        let expression;
-        try {
-            expression = new RegExp(pattern, flags);
-        } catch (notAnExpression) {
-            expression = new RegExp(pattern.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), flags);
-        }
-        this.tree = tree;
-        this.matches = tree.profile.matchNames(name => expression.test(name));
-        /** @type {Box[]} The matches that lie inside no other, widest first. */
-        this.found = [];
+    constructor(tree, names) {
+        this.matches = tree.profile.matchNames(name => names.has(name));
+        const {found, isPartial} = findMatches(tree, this.matches);
+        this.found = found;
+        this.isPartial = isPartial;
         this.current = -1;
-        const waiting = [tree.root];
-        for (let seen = 0; waiting.length && seen < MAX_BOXES_SEARCHED; seen++) {
-            const box = /** @type {Box} */ (waiting.pop());
-            if (this.matches.frames[box.frame]) {
-                this.found.push(box);
-                continue;
-            }
-            const inner = tree.children(box)
-                .filter(child => child.size > 0 && tree.holds(child, this.matches));
-            for (const child of inner.sort((a, b) => a.size - b.size))
-                waiting.push(child);
-        }
-        this.isPartial = waiting.length > 0;
-        this.found.sort((a, b) => b.size - a.size || a.start - b.start);
     }
 
     /** @param {1 | -1} direction */
@@ -62,24 +61,31 @@ class Search {
 }
 
 /**
- * The share of the stacks that hold a match, each counted once.
+ * The share of the stacks in which the tree shows a match, each counted once. A tree of callers
+ * shows no callees, so they do not count there.
  * @param {BoxTree} tree
  * @param {Box} focus
  * @param {Matches} matches
  */
 function describeShare(tree, focus, matches) {
     const {profile} = tree;
-    const shares = profile.events.map((event, index) => {
-        const {total} = profile.costOf(matches, index);
-        const before = event.cost.baseline ?
-            `${formatPercent(total.baseline, event.cost.baseline)} \u2192 ` : "";
-        const name = profile.events.length > 1 ? ` of ${event.name}` : "";
-        return before + formatPercent(total.weight, event.cost.weight) + name;
+    /** @param {number} stack */
+    const hasMatch = stack => matches.outermost[tree.leafOf(stack)] > 0;
+    const totals = profile.events.map(() => new Cost());
+    for (const stack of tree.order.filter(hasMatch))
+        profile.addCost(totals[profile.stacks.event[stack]], stack);
+    const shares = profile.events.map(({name, cost}, index) => {
+        const {baseline, weight} = totals[index];
+        if (profile.comparison) {
+            return `${formatPercent(baseline, cost.baseline)} \u2192 ` +
+                formatPercent(weight, profile.comparison.wholeAfter());
+        }
+        return formatPercent(weight, cost.weight) + (totals.length > 1 ? ` of ${name}` : "");
     }).join(", ");
     const event = tree.eventOf(focus);
     const shown = tree.cost(focus).weight;
-    if (!event || event.cost.baseline || shown === event.cost.weight)
+    if (!event || profile.comparison || shown === event.cost.weight)
         return shares;
-    const matched = tree.costWhere(focus, node => matches.outermost[node] > 0).weight;
+    const matched = tree.costWhere(focus, hasMatch).weight;
     return `${shares} (${formatPercent(matched, shown)} of this view)`;
 }

@@ -3,7 +3,7 @@
  * A tree puts stacks in an order, and each box stands for a run of them. A box's children are made
  * when they are first asked for, so the work follows what is on screen, not the profile's size. */
 /* global Cost */
-/* exported CalleeTree, CallerTree */
+/* exported CalleeTree, CallerTree, frameWeights */
 
 const NO_FRAME = -1;
 
@@ -57,14 +57,14 @@ class Tree {
     }
 
     /**
-     * The cost of those of a box's stacks whose last node passes a test.
+     * The cost of those of a box's stacks that pass a test.
      * @param {Box} box
-     * @param {(node: number) => boolean} test
+     * @param {(stack: number) => boolean} test
      */
     costWhere(box, test) {
         const cost = new Cost();
         for (let at = box.from; at < box.to; at++) {
-            if (test(this.profile.stacks.node[this.order[at]]))
+            if (test(this.order[at]))
                 this.profile.addCost(cost, this.order[at]);
         }
         return cost;
@@ -90,15 +90,13 @@ class CalleeTree extends Tree {
     /**
      * @param {Profile} profile
      * @param {Float64Array} sizes
-     * @param {boolean} inTimeOrder
      */
-    constructor(profile, sizes, inTimeOrder) {
-        const {count, node} = profile.stacks;
-        const order = new Int32Array(count).map((_, stack) => stack);
-        if (profile.inTimeOrder && !inTimeOrder)
-            order.sort((a, b) => node[a] - node[b]);
-        super(profile, order, sizes);
-        this.inTimeOrder = inTimeOrder;
+    constructor(profile, sizes) {
+        super(profile, profile.stacks.node.map((_, stack) => stack), sizes);
+        if (profile.axis) {
+            this.root.start = profile.axis.start;
+            this.root.size = profile.axis.end - profile.axis.start;
+        }
     }
 
     /**
@@ -108,39 +106,62 @@ class CalleeTree extends Tree {
     children(box) {
         if (box.children)
             return box.children;
-        const {profile, order, sizes} = this;
+        const {profile, profile: {axis}, sizes} = this;
         const {end, frame} = profile.nodes;
-        const ends = profile.stacks.node;
+        const {node: leaves, startsBox} = profile.stacks;
         box.children = [];
         for (let at = box.from, start = box.start; at < box.to;) {
-            const last = ends[order[at]];
-            if (last === box.node) {
-                start += this.inTimeOrder ? sizes[order[at]] : 0;
-                at++;
+            if (leaves[at] === box.node) {
+                start += sizes[at++];
                 continue;
             }
             const first = box.node + 1;
-            const node = last < end[first] ? first : profile.ancestorAt(last, box.level + 1);
+            const node = leaves[at] < end[first] ? first :
+                profile.ancestorAt(leaves[at], box.level + 1);
             const child = new Box(box, node, at);
-            let size = 0;
-            for (; at < box.to && ends[order[at]] >= node && ends[order[at]] < end[node]; at++)
-                size += sizes[order[at]];
+            let size = sizes[at++];
+            while (at < box.to && leaves[at] >= node && leaves[at] < end[node] && !startsBox[at])
+                size += sizes[at++];
             child.frame = frame[node];
             child.to = at;
-            child.start = start;
-            child.size = size;
+            child.start = axis ? axis.starts[child.from] : start;
+            child.size = axis ? axis.starts[at - 1] + sizes[at - 1] - child.start : size;
             start += size;
             box.children.push(child);
         }
+        if (!profile.inTimeOrder)
+            this.arrangeByName(box.children, box.start);
         return box.children;
     }
 
     /**
-     * All the frames that a box shows.
+     * @param {Box[]} boxes
+     * @param {number} start
+     */
+    arrangeByName(boxes, start) {
+        const {profile} = this;
+        boxes.sort((a, b) => profile.nameOf(a.frame) < profile.nameOf(b.frame) ? -1 : 1);
+        for (const box of boxes) {
+            box.start = start;
+            start += box.size;
+        }
+    }
+
+    /**
+     * The node at which a stack passes through a box.
+     * @param {number} stack
      * @param {Box} box
      */
-    framesOf(box) {
-        return [...new Set(this.profile.framesAt(box.node))];
+    nodeOf(stack, box) {
+        return box.node;
+    }
+
+    /**
+     * The node from which the frames that the tree shows of a stack lead to the root.
+     * @param {number} stack
+     */
+    leafOf(stack) {
+        return this.profile.stacks.node[stack];
     }
 
     /**
@@ -148,7 +169,7 @@ class CalleeTree extends Tree {
      * @returns {Cost | null}
      */
     selfCost(box) {
-        return this.costWhere(box, node => node === box.node);
+        return this.costWhere(box, stack => this.profile.stacks.node[stack] === box.node);
     }
 
     /**
@@ -171,9 +192,8 @@ class CallerTree extends Tree {
      * @param {Profile} profile
      * @param {Float64Array} sizes
      * @param {number | null} name The function's. Its innermost call in a stack counts.
-     * @param {boolean} inTimeOrder
      */
-    constructor(profile, sizes, name, inTimeOrder) {
+    constructor(profile, sizes, name) {
         const {count, parent} = profile.nodes;
         const innermost = new Int32Array(count);
         for (let node = 1; node < count; node++) {
@@ -188,7 +208,6 @@ class CallerTree extends Tree {
         this.reached = new Int32Array(starts.length);
         /** Frames down to the event's stay at the root, since events cannot be summed. */
         this.pinned = profile.events.length > 1 ? 1 : 0;
-        this.inTimeOrder = inTimeOrder;
     }
 
     /**
@@ -220,9 +239,11 @@ class CallerTree extends Tree {
             const depth = this.depthAt(stack, box.level + 1);
             reached[stack] = depth && profile.ancestorAt(below, depth);
             const name = depth ? profile.nameAt(reached[stack]) : -1;
+            if (profile.stacks.startsBox[stack])
+                open.clear();
             let stacks = open.get(name);
             if (!stacks) {
-                if (this.inTimeOrder)
+                if (profile.inTimeOrder)
                     open.clear();
                 open.set(name, stacks = []);
                 groups.push({name, stacks});
@@ -230,8 +251,8 @@ class CallerTree extends Tree {
             stacks.push(stack);
         }
         /** @param {number} name */
-        const key = name => name < 0 ? "\uffff" : profile.columns.string(name);
-        if (this.inTimeOrder)
+        const key = name => name < 0 ? "\uffff" : profile.stored.columns.string(name);
+        if (profile.inTimeOrder)
             return groups;
         return groups.sort((a, b) => key(a.name) < key(b.name) ? -1 : 1);
     }
@@ -263,12 +284,17 @@ class CallerTree extends Tree {
         return box.children;
     }
 
-    /** @param {Box} box */
-    framesOf(box) {
-        const {profile} = this;
-        const nodes = new Set(this.order.subarray(box.from, box.to).map(stack =>
-            profile.ancestorAt(this.starts[stack], this.depthAt(stack, box.level))));
-        return [...new Set([...nodes].flatMap(node => [...profile.framesAt(node)]))];
+    /**
+     * @param {number} stack
+     * @param {Box} box
+     */
+    nodeOf(stack, box) {
+        return this.profile.ancestorAt(this.starts[stack], this.depthAt(stack, box.level));
+    }
+
+    /** @param {number} stack */
+    leafOf(stack) {
+        return this.starts[stack];
     }
 
     /**
@@ -293,6 +319,28 @@ class CallerTree extends Tree {
         }
         return false;
     }
+}
+
+/**
+ * The frames that a box stands for, each with its weight. A box merges the frames of one name,
+ * which may differ in object, in cause and in how they were found.
+ * @param {BoxTree} tree
+ * @param {Box} box
+ */
+function frameWeights(tree, box) {
+    const {stacks, callTree, callTree: {contexts}} = tree.profile;
+    /** @type {Map<number, number>} */
+    const weights = new Map();
+    for (let at = box.from; at < box.to; at++) {
+        const stack = tree.order[at];
+        const node = tree.nodeOf(stack, box);
+        let context = stacks.context[stack];
+        while (callTree.nodeOf[context] !== node)
+            context = contexts.parent[context];
+        const frame = contexts.frame[callTree.shownAs[context]];
+        weights.set(frame, (weights.get(frame) || 0) + stacks.weight[stack]);
+    }
+    return weights;
 }
 
 /** @typedef {CalleeTree | CallerTree} BoxTree */

@@ -1,108 +1,123 @@
-/* The interactive graph: holds the view, and changes it as the user acts. */
-/* global CalleeTree, CallerTree, Comparison, Controls, Plot, Search, Tooltip */
-/* global boxForKey, defaultView, readView, writeView, zoomKey */
-/* global describeShare, formatPercent, formatWeight, handleKey, html, shorten */
+/* The flame graph component of the SVG and of the page. Its host gives it a profile and a view to
+ * show, and it asks the state for changes as the user acts. */
+/* global BoxDescriber, CalleeTree, CallerTree, Controls, NameQuery, Plot, Search, Tooltip */
+/* global boxForKey, describeShare, formatPercent, formatWeight, html, nameInUrl, shorten */
+/* global zoomKey */
 /* exported Viewer */
 
-/** This much of a name stands for it in the URL. */
-const MAX_ADDRESS_NAME_LENGTH = 1000;
 /** Stepping to a match zooms until it has this share of the width. */
 const LEGIBLE_SHARE = 0.04;
-/** @type {(keyof View)[]} The switches that change which boxes there are. */
-const TREE_SWITCHES = ["order", "samples", "widths"];
+/** The keys of the view that change which boxes there are. */
+const TREE_KEYS = ["order", "widths", "callers"];
 
 class Viewer {
     /**
-     * @param {Settings} settings
+     * @param {ViewState} state
      * @param {Profile} profile
-     * @param {Theme} theme
      */
-    constructor(settings, profile, theme) {
-        this.settings = settings;
+    constructor(state, profile) {
+        this.state = state;
+        this.settings = profile.stored.settings;
         this.profile = profile;
-        this.theme = theme;
-        this.comparison = settings.comparison ?
-            new Comparison(settings.comparison, profile.events[0].cost) : null;
-        this.defaults = defaultView(settings, profile);
-        this.view = readView(this.defaults);
-        this.tree = this.makeTree();
+        /** @type {View} What is on screen. */
+        this.view = {};
+        /** @type {BoxTree} */
+        this.tree = new CalleeTree(profile, profile.stacks.weight);
         this.focus = this.tree.root;
-        this.search = this.makeSearch();
+        /** @type {NameQuery | null} */
+        this.query = null;
+        /** @type {Search | null} */
+        this.search = null;
         /** @type {Box | null} */
         this.hovered = null;
         /** @type {Box | null} */
         this.selected = null;
+        this.pointer = {clientX: 0, clientY: 0};
+        /** The id of a name whose boxes are outlined, or 0. */
+        this.chosenName = 0;
+        /**
+         * Lets the host add to the changes that acting on a box makes.
+         * @type {(changes: View, box: Box) => View}
+         */
+        this.amend = changes => changes;
 
-        this.plot = new Plot(settings, this.scene(null));
-        this.tooltip = new Tooltip(settings, profile, this.comparison);
+        this.plot = new Plot(this.settings, this.scene(null));
+        this.tooltip = new Tooltip();
         this.controls = new Controls(this);
-        const {header, footer, help} = this.controls;
-        this.element = html("div", {id: "viewer"}, header, this.plot.element, footer,
-            this.tooltip.element, help);
+        const {toolbar, notice, footer} = this.controls;
+        this.element = html("div", {class: "graph"}, toolbar, html("div", {class: "over"}, notice),
+            this.plot.element, footer);
+        this.listen();
     }
 
-    /** Call it once the element is in the document. */
-    start() {
+    listen() {
         const {plot} = this;
-        plot.surface.addEventListener("mousemove", event => this.hover(plot.boxAt(event), event));
-        plot.surface.addEventListener("mouseleave", event => this.hover(null, event));
+        plot.surface.addEventListener("mousemove", event => {
+            this.pointer = event;
+            this.hover(plot.boxAt(event));
+        });
+        plot.surface.addEventListener("mouseleave", () => this.hover(null));
+        // Scrolling brings another frame under a pointer that has not moved.
+        plot.element.addEventListener("scroll", () => {
+            if (this.hovered)
+                this.hover(plot.boxAt(this.pointer));
+        });
         plot.surface.addEventListener("click", event => {
-            const box = plot.boxAt(event);
+            // The first click of a double-click has zoomed, so the second is over another frame.
+            const box = event.detail > 1 ? null : plot.boxAt(event);
             if (box && event.shiftKey)
                 this.showCallers(box);
             else if (box)
                 this.zoom(box);
         });
-        window.addEventListener("keydown", event => {
-            if (handleKey(this, event))
-                event.preventDefault();
-        });
         window.addEventListener("copy",
             event => this.copyName(/** @type {ClipboardEvent} */ (event)));
-        window.addEventListener("popstate", () => this.apply(readView(this.defaults)));
-        window.addEventListener("resize", () => this.apply(this.view));
-        this.apply(this.view);
-        if (window.parent === window)
-            plot.element.focus();
     }
 
     /** The width of each stack. Events have equal shares, since their units differ. */
     stackSizes() {
-        const {events, stacks} = this.profile;
-        const {comparison, view} = this;
+        const {axis, comparison, events, stacks} = this.profile;
+        const {widths} = this.view;
+        if (axis)
+            return axis.durations;
+        if (events.length === 1 && !comparison)
+            return stacks.weight;
         return stacks.weight.map((weight, stack) => {
-            if (events.length > 1)
-                return weight / (events[stacks.event[stack]].cost.weight || 1);
             if (!comparison)
-                return weight;
+                return weight / (events[stacks.event[stack]].cost.weight || 1);
             if (stacks.baseline[stack])
-                return view.widths === "after" ? 0 : weight * comparison.scale;
-            return view.widths === "before" ? 0 : weight;
+                return widths === "after" ? 0 : weight * comparison.scale;
+            return widths === "before" ? 0 : weight;
         });
     }
 
     /** @returns {BoxTree} */
     makeTree() {
         const {profile, view} = this;
-        const name = view.callers && profile.frames.name.find(id =>
-            shorten(profile.columns.string(id), MAX_ADDRESS_NAME_LENGTH) === view.callers);
-        if (name)
-            return new CallerTree(profile, this.stackSizes(), name, false);
-        view.callers = "";
-        const inTimeOrder = profile.inTimeOrder && view.samples === "time";
-        if (view.order === "leaf")
-            return new CallerTree(profile, this.stackSizes(), null, inTimeOrder);
-        return new CalleeTree(profile, this.stackSizes(), inTimeOrder);
+        const name = profile.findName(view.callers);
+        if (name || view.order === "leaf")
+            return new CallerTree(profile, this.stackSizes(), name || null);
+        return new CalleeTree(profile, this.stackSizes());
+    }
+
+    startQuery() {
+        const {profile, view} = this;
+        if (this.query)
+            this.query.cancel();
+        this.query = !view.search ? null : new NameQuery(profile.stored.columns, profile.names,
+            view.search, view.case === "ignore", () => {
+                this.search = this.makeSearch();
+                this.redraw();
+            });
     }
 
     makeSearch() {
-        const {view} = this;
-        return view.search ? new Search(this.tree, view.search, view.case === "ignore") : null;
+        return this.query && this.query.names ? new Search(this.tree, this.query.names) : null;
     }
 
     /** @param {Box} box */
     nameOf(box) {
-        return box.parent ? this.profile.text(box.frame, "name") : "all";
+        return box.parent ? this.profile.nameOf(box.frame) : "all";
     }
 
     /**
@@ -110,13 +125,14 @@ class Viewer {
      * @param {Matches | null} matches
      */
     classOf(box, matches) {
-        const {comparison, profile, settings} = this;
-        let paint = box.parent ? profile.frames.paint[box.frame] : settings.rootPaint;
-        let style = profile.frames.inlined[box.frame] ? " inlined" : "";
+        const {comparison, names, stored: {frames}} = this.profile;
+        let paint = box.parent ? frames.paint[box.frame] : this.settings.rootPaint;
+        let style = frames.inlined[box.frame] ? " inlined" : "";
         if (comparison) {
-            paint = comparison.paint(this.tree.cost(box), settings.shades);
+            paint = comparison.paint(this.tree.cost(box), this.settings);
             style += this.tree.cost(box).weight ? "" : " gone";
         }
+        style += names[box.frame] === this.chosenName ? " chosen" : "";
         return `c${paint}${style}${matches && matches.frames[box.frame] ? " match" : ""}`;
     }
 
@@ -128,6 +144,7 @@ class Viewer {
         return {
             tree: this.tree,
             focus: this.focus,
+            focusKey: this.view.zoom,
             icicle: this.view.shape === "icicle",
             matches,
             nameOf: box => this.nameOf(box),
@@ -135,20 +152,42 @@ class Viewer {
         };
     }
 
-    /** @param {View} view */
-    apply(view) {
-        const old = this.view;
-        /** @param {keyof View} key */
-        const differs = key => view[key] !== old[key];
-        const needsTree = TREE_SWITCHES.some(differs) || differs("callers");
+    /**
+     * The element must be in the document.
+     * @param {Profile} profile
+     * @param {View} view
+     */
+    show(profile, view) {
+        const [oldProfile, oldView] = [this.profile, this.view];
+        /** @param {string} key */
+        const differs = key => view[key] !== oldView[key];
+        const needsTree = profile !== oldProfile || TREE_KEYS.some(differs);
+        const needsQuery = profile.names !== oldProfile.names || ["search", "case"].some(differs);
+        this.profile = profile;
         this.view = view;
         if (needsTree)
             this.tree = this.makeTree();
-        if (needsTree || differs("search") || differs("case"))
+        if (needsQuery)
+            this.startQuery();
+        if (needsTree || needsQuery)
             this.search = this.makeSearch();
-        this.focus = boxForKey(this.tree, view.zoom);
+        if (needsTree || differs("zoom")) {
+            const {box, notice} = boxForKey(this.tree, view.zoom);
+            this.focus = box;
+            this.controls.showNotice(this.describeEmptiness() || notice);
+        }
+        this.redraw();
+    }
+
+    describeEmptiness() {
+        const {profile, tree, view} = this;
+        if (view.callers && !(tree.order.length && profile.findName(view.callers)))
+            return `${shorten(view.callers, 60)} is not in this graph.`;
+        return tree.order.length ? "" : "There are no samples here.";
+    }
+
+    redraw() {
         this.selected = this.hovered = null;
-        this.theme.set(view.theme);
         this.controls.update();
         this.plot.show(this.scene(this.search && this.search.matches));
         this.tooltip.hide();
@@ -156,46 +195,29 @@ class Viewer {
     }
 
     /**
-     * @param {Partial<View>} changes
-     * @param {boolean} isStep Whether the browser's Back button should undo it.
+     * The other order has other boxes, so the zoom goes. The order that is on screen keeps it.
+     * @param {string} order
      */
-    change(changes, isStep) {
-        this.apply({...this.view, ...changes});
-        writeView(this.view, this.defaults, isStep);
-    }
-
-    /**
-     * Sets one of the switches.
-     * @param {keyof View} key
-     * @param {string} value
-     */
-    choose(key, value) {
-        const callers = key === "widths" ? this.view.callers : "";
-        if (TREE_SWITCHES.includes(key))
-            this.change({[key]: value, zoom: "", callers}, true);
-        else
-            this.change({[key]: value}, false);
-    }
-
-    toggleTheme() {
-        this.choose("theme", this.theme.isDark() ? "light" : "dark");
+    setOrder(order) {
+        if (order !== this.view.order || this.view.callers)
+            this.state.change({order, zoom: "", callers: ""});
     }
 
     /** @param {Box} box */
     zoom(box) {
-        this.change({zoom: zoomKey(this.tree, box)}, true);
+        this.state.change(this.amend({zoom: zoomKey(this.tree, box)}, box));
     }
 
     /** @param {Box} box */
     showCallers(box) {
         if (box.parent)
-            this.change({callers: shorten(this.nameOf(box), MAX_ADDRESS_NAME_LENGTH), zoom: ""}, true);
+            this.state.change(this.amend({callers: nameInUrl(this.nameOf(box)), zoom: ""}, box));
     }
 
     /** @param {Box} box */
     toggleCallers(box) {
         if (this.view.callers)
-            this.change({callers: "", zoom: ""}, true);
+            this.state.change({callers: "", zoom: ""});
         else
             this.showCallers(box);
     }
@@ -213,8 +235,9 @@ class Viewer {
         let around = match;
         while (around.parent && match.size >= around.parent.size * LEGIBLE_SHARE)
             around = around.parent;
-        if (!around.contains(this.focus) || !this.focus.contains(match))
-            this.change({zoom: zoomKey(this.tree, around)}, false);
+        const isLegible = around.contains(this.focus) && this.focus.contains(match);
+        if (!isLegible && !this.profile.axis)
+            this.state.change({zoom: zoomKey(this.tree, around)}, "search");
         this.select(match);
     }
 
@@ -224,32 +247,35 @@ class Viewer {
         this.hovered = null;
         this.controls.update();
         this.showMarks();
-        if (!box) {
-            this.tooltip.hide();
-            return;
-        }
-        this.plot.scrollTo(box);
+        if (box)
+            this.plot.scrollTo(box);
         const {left, bottom, top} = this.plot.selectionMark.getBoundingClientRect();
-        this.tooltip.show(this.plot.scene, box, left, (top + bottom) / 2);
+        this.showTooltip(box, left, (top + bottom) / 2);
     }
 
-    /**
-     * @param {Box | null} box
-     * @param {MouseEvent} event
-     */
-    hover(box, event) {
+    /** @param {Box | null} box */
+    hover(box) {
         if (box !== this.hovered) {
             this.hovered = box;
             this.showMarks();
         }
+        this.showTooltip(box, this.pointer.clientX, this.pointer.clientY);
+    }
+
+    /**
+     * @param {Box | null} box
+     * @param {number} x
+     * @param {number} y
+     */
+    showTooltip(box, x, y) {
         if (box)
-            this.tooltip.show(this.plot.scene, box, event.clientX, event.clientY);
+            this.tooltip.show(box, () => new BoxDescriber(this.plot.scene, box).describe(), x, y);
         else
             this.tooltip.hide();
     }
 
     showMarks() {
-        const {plot, tree} = this;
+        const {plot, profile, tree} = this;
         plot.outline(plot.hoverMark, this.hovered);
         plot.outline(plot.selectionMark, this.selected);
         plot.surface.style.cursor = this.hovered ? "pointer" : "";
@@ -258,9 +284,10 @@ class Viewer {
         let details = "Click a frame to zoom. Shift+click shows its callers.";
         if (event && (box.parent || box === this.hovered)) {
             const {weight} = tree.cost(box);
+            const whole = profile.comparison ? profile.comparison.wholeAfter() : event.cost.weight;
             details = `${this.settings.nameType} ${shorten(this.nameOf(box), 100)} ` +
-                `(${formatWeight(weight, this.profile.decimals, event.unit)}, ` +
-                `${formatPercent(weight, event.cost.weight)})`;
+                `(${formatWeight(weight, profile.stored.decimals, event.unit)}, ` +
+                `${formatPercent(weight, whole)})`;
         }
         this.controls.details.textContent = details;
     }
@@ -281,8 +308,9 @@ class Viewer {
             this.showMarks();
             return;
         }
+        const {paint} = this.profile.stored.frames;
         const matches = this.profile.match(frame =>
-            (entry.ramps >> (this.profile.frames.paint[frame] / this.settings.shades) & 1) === 1);
+            (entry.ramps >> (paint[frame] / this.settings.shades) & 1) === 1);
         this.plot.show(this.scene(matches));
         this.controls.details.textContent =
             `Stacks with ${entry.label} frames: ${this.shareOf(matches)}`;
@@ -290,8 +318,8 @@ class Viewer {
 
     /** @param {ClipboardEvent} event */
     copyName(event) {
-        const isOwnCopy = String(getSelection()) ||
-            document.activeElement === this.controls.searchBox;
+        const isOwnCopy = String(getSelection()) || !this.plot.element.clientHeight ||
+            document.activeElement instanceof HTMLInputElement;
         if (isOwnCopy || !event.clipboardData)
             return;
         event.clipboardData.setData("text/plain", this.nameOf(this.hovered || this.current()));

@@ -1,6 +1,7 @@
 /* Numbers and names as text, worded as in the picture and in reflame's tables. */
 /* global html */
-/* exported formatCount, formatPercent, formatWeight, shorten, LabelFitter */
+/* exported formatCount, formatDuration, formatPercent, formatSeconds, formatWeight */
+/* exported shorten, withoutTemplateArguments, LabelFitter */
 
 const ELLIPSIS = "\u2026";
 
@@ -27,6 +28,14 @@ function formatDuration(amount) {
     const isWhole = unit === 0 && Number.isInteger(amount);
     const decimals = isWhole || amount >= 99.95 ? 0 : amount >= 9.995 ? 1 : 2;
     return `${amount.toFixed(decimals)} ${units[unit]}`;
+}
+
+/**
+ * A time as `--time` takes it: seconds, to the microsecond, with no trailing zeros.
+ * @param {number} time In nanoseconds.
+ */
+function formatSeconds(time) {
+    return String(Math.floor(time / 1000) / 1e6);
 }
 
 /**

@@ -125,6 +125,15 @@ class OwnGraphs(Reading):
                          self.fixture("svg/version1.folded.xz").read_text())
         self.assertRegex(self.reflame("script", "-v", sample).stdout, r"cpu-clock:u:[^$]* main")
 
+    def test_version_2_opens(self):
+        for sample in ("svg/version2.svg.xz", "svg/version2.html.xz"):
+            self.assertEqual(self.reflame("fold", "--tid", "--all", self.fixture(sample)).stdout,
+                             self.fixture("svg/version2.folded.xz").read_text())
+        [longest, *_] = self.reflame_json("report", "--by", "gap",
+                                          "version2.html")["events"][0]["rows"]
+        self.assertEqual(longest["seconds"], 0.085215562)
+        self.assertIs(longest["preempted"], False)
+
     def test_as_editors_and_servers_save_it(self):
         svg = self.svg("a;b 2\n")
         wrapped = PART.sub(lambda part: re.sub("(.{60})", "\\1\n  ", part[0]), svg)
@@ -138,7 +147,7 @@ class OwnGraphs(Reading):
 
     def test_damage_is_named(self):
         svg = self.svg("a;b 2\n")
-        cases = [(svg.replace('profile version="1"', 'profile version="2"'), "version '2'"),
+        cases = [(svg.replace('profile version="2"', 'profile version="3"'), "version '3'"),
                  (PART.sub(lambda part: part[0][:-12], svg), "damaged or cut short"),
                  (PART.sub("?", svg), "not base64"),
                  (svg[:svg.index("</reflame:part>")], "ends too early"),
@@ -146,8 +155,9 @@ class OwnGraphs(Reading):
                  (repack(svg, lambda data: data[:-1]), "cut short"),
                  (repack(svg, lambda data: b""), "input.name")]
         for name, numbers in [("node.caller", (1, 3)), ("node.caller", (0, 1)),
-                              ("node.location", (0, 9)), ("entry.node", (6,)),
-                              ("entry.thread", (1,)), ("entry.event", (1,)),
+                              ("node.location", (0, 9)), ("stack.node", (6,)),
+                              ("run.thread", (1,)), ("run.event", (1,)), ("run.records", (2,)),
+                              ("run.records", (0,)), ("record.stack", (2,)), ("entry.node", (6,)),
                               ("location.name", (127, 127)), ("location.object", (1, 1)),
                               ("thread.input", (1,)), ("profile.decimals", (99,)),
                               ("location.line", (1,))]:

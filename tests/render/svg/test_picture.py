@@ -8,6 +8,10 @@ import re
 from tests.support import graphs, harness
 
 KINDS = """\
+python3 2/2 0.5: 1 cycles:
+\t10 gc_collect_main+0x10 (/usr/bin/python3.12)
+\t20 _PyEval_EvalFrameDefault+0x10 (/usr/bin/python3.12)
+
 app 1/1 1.0: 1 cycles:
 \tffffffff81000010 in_kernel+0x10 ([kernel.kallsyms])
 \t7f0000002000 generated+0x10 (/tmp/perf-1.map)
@@ -184,7 +188,8 @@ class Options(Drawing):
 
 
 class Colours(Drawing):
-    FRAMES = ["in_program", "in_library", "in_kernel", "generated", "in_line", "[libc.so.6]"]
+    FRAMES = ["in_program", "in_library", "in_kernel", "generated", "in_line", "[libc.so.6]",
+              "gc_collect_main"]
 
     def themes(self, picture):
         """The colour of each class, in the light theme and in the dark."""
@@ -192,8 +197,9 @@ class Colours(Drawing):
         return [dict(re.findall(r"\.(c\d+){fill:(#\w+)}", part)) for part in rules.split("@media")]
 
     def test_the_legend_lists_the_kinds_that_there_are(self):
-        self.assertEqual(self.draw(KINDS).texts[-7:],
-                         ["program", "library", "kernel", "JIT", "inlined", "unnamed", "missing"])
+        self.assertEqual(self.draw(KINDS).texts[-8:],
+                         ["program", "library", "kernel", "script or JIT", "runtime", "inlined",
+                          "unnamed", "missing"])
         self.assertEqual(self.draw("a;b_[k] 1\n").texts[-3:], ["1 sample", "program", "kernel"])
 
     def test_kinds_differ_for_colour_blind_readers(self):
@@ -256,7 +262,7 @@ class Recordings(harness.TestCase):
         boxes = [box for box in graphs.Picture(text).boxes if box.name.startswith("[")]
         self.assertTrue(boxes)
         for box in boxes:
-            self.assertIn("\nCause: the binary was not found (reflame doctor: object-missing)",
+            self.assertIn("\nCause: the binary was not found. Give reflame the binary",
                           box.details)
 
     def test_the_bytes_are_the_same_for_any_number_of_threads(self):

@@ -4,16 +4,9 @@ import collections
 import random
 import zlib
 
-from tests.support import browser, graphs, harness
+from tests.support import browser, graphs, harness, viewing
+from tests.support.viewing import READ_BOXES
 
-READ_BOXES = """[...document.querySelectorAll('#boxes > g')].map(group => {
-    const {x, y, width, height} = group.firstChild.getBoundingClientRect();
-    return [group.textContent, '', '', x, y, width, height,
-        getComputedStyle(group.firstChild).fill, [...group.classList]];
-})"""
-READ_TOOLTIP = """[['name', document.querySelector('#tooltip .name').textContent],
-    ...[...document.querySelectorAll('#tooltip tr')].map(row =>
-        [...row.children].map(cell => cell.textContent))]"""
 STACKS = graphs.random_stacks(3, count=14, names=4, depth=5)
 WHOLE = sum(STACKS.values())
 
@@ -26,63 +19,9 @@ def cost(weight):
     return [percent(weight), f"{weight:,} sample{'s' * (weight != 1)}"]
 
 
-class Viewer(harness.TestCase):
-    @classmethod
-    def setUpClass(cls):
-        cls.page = browser.Browser(1300, 700)
-        cls.addClassCleanup(cls.page.close)
-
-    def setUp(self):
-        self.page.problems.clear()
-        self.addCleanup(lambda: self.assertEqual(self.page.problems, []))
-
-    def open(self, url):
-        """Screenshots are taken at the load event, so the graph must be there by then."""
-        self.page.open(url)
-        self.assertTrue(self.page.evaluate("document.querySelector('#boxes > g') !== null"))
-
-    def show(self, *arguments, text=None):
-        self.reflame(*arguments, "-o", "graph.svg", input=text)
-        self.open((self.scratch / "graph.svg").as_uri())
-
+class Viewer(viewing.TestCase):
     def show_stacks(self, *options):
         self.show(*options, text=graphs.folded_text(STACKS))
-
-    def boxes(self):
-        """Those that are wide enough to be elements, by path."""
-        boxes = [graphs.Box(*fields) for fields in self.page.evaluate(READ_BOXES)]
-        graphs.find_paths(boxes)
-        return {box.path: box for box in boxes}
-
-    def text(self, selector):
-        return self.page.evaluate(f"document.querySelector('{selector}').textContent")
-
-    def click_on(self, selector):
-        self.page.click(*self.page.evaluate(
-            f"(({{x, y}}) => [x + 5, y + 5])(document.querySelector('{selector}')"
-            ".getBoundingClientRect())"))
-
-    def click(self, path, modifiers=0):
-        box = self.boxes()[path]
-        self.page.click(box.x + box.width / 2, box.y + 5, modifiers)
-
-    def tooltip(self, box=None):
-        if box:
-            self.page.hover(box.x + box.width / 2, box.y + 5)
-        return {heading: [cell for cell in cells if cell]
-                for heading, *cells in self.page.evaluate(READ_TOOLTIP)}
-
-    def assert_shows(self, stacks, focus=()):
-        """The boxes with room for a name are the stacks under the focus, in proportion."""
-        totals, boxes = graphs.totals(stacks), self.boxes()
-        scale = (boxes[()].width + 1) / totals[focus]
-        expected = {path: min(total, totals[focus]) * scale for path, total in totals.items()
-                    if path[:len(focus)] == focus[:len(path)]}
-        for path, width in expected.items():
-            if width > 30:
-                self.assertAlmostEqual(boxes[path].width + 1, width, delta=0.1, msg=path)
-        self.assertLessEqual({path for path, box in boxes.items() if box.width > 30},
-                             set(expected))
 
     def test_tooltips_give_the_folded_totals(self):
         self.show_stacks()
@@ -269,8 +208,8 @@ class Viewer(harness.TestCase):
         tooltip = self.tooltip(boxes["m", "grown"])
         self.assertEqual([tooltip[key] for key in ("Before", "After", "Change")],
                          [["10.00%", "200 samples"], ["31.00%", "310 samples"],
-                          ["+21.00%", "\u00d73.10"]])
-        self.assertEqual(self.tooltip(boxes["m", "gone"])["Change"], ["-20.00%", "gone"])
+                          ["+21.00 points", "\u00d73.10"]])
+        self.assertEqual(self.tooltip(boxes["m", "gone"])["Change"], ["-20.00 points", "gone"])
         self.assertIn("within noise", self.tooltip(boxes["m", "same"])["Change"])
         self.click_on("#widths-after")
         self.assert_shows(harness.parse_folded(after.read_text()))
@@ -309,15 +248,3 @@ class Viewer(harness.TestCase):
         self.assertEqual(self.page.evaluate(
             "getComputedStyle(document.querySelector('.picture')).display"), "inline")
         self.assertIn("damaged", self.page.problems.pop())
-
-    def test_in_an_image_it_is_the_picture(self):
-        self.reflame("--colors", "green", "-o", "graph.svg", input="main 1\n")
-        main = graphs.Picture((self.scratch / "graph.svg").read_text()).box("main")
-        data = (self.scratch / "graph.svg").read_bytes().hex("%")
-        self.page.open(self.write("page.html", f'<img src="data:image/svg+xml,%{data}">').as_uri())
-        pixel = self.page.evaluate(f"""(() => {{
-            const context = new OffscreenCanvas(1200, 300).getContext('2d');
-            context.drawImage(document.images[0], 0, 0);
-            return [...context.getImageData(600, {main.y + 5}, 1, 1).data];
-        }})()""")
-        self.assertEqual("#" + bytes(pixel[:3]).hex(), main.fill)
