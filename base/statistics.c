@@ -8,7 +8,7 @@ enum {
     MAX_DEGREES = 10000,
     /* The continued fraction needs about the square root of the degrees of freedom. */
     FRACTION_TERMS = 400,
-    BISECTIONS = 48,
+    BISECTIONS = 24, /* Seven digits. */
 };
 
 static int compare_doubles(const void *a, const void *b)
@@ -43,8 +43,7 @@ static double beta_by_fraction(double x, double a, double b)
     return exp(a * log(x) + b * log1p(-x) + lgamma(a + b) - lgamma(a) - lgamma(b)) / (a * fraction);
 }
 
-/* P(T > t) for t > 0. */
-static double student_t_tail(double t, double degrees)
+double student_t_tail(double t, double degrees)
 {
     if (degrees > MAX_DEGREES)
         return erfc(t / M_SQRT2) / 2;

@@ -6,6 +6,8 @@
 /* Sorts the values. NAN if there are none. */
 double median(double *values, size_t count);
 
-/* The t that Student's distribution exceeds with this probability, which must lie between 0 and
- * 0.5. The degrees of freedom need not be whole; INFINITY gives the normal distribution. */
+/* The probability that Student's distribution exceeds t, which must be positive. The degrees of
+ * freedom need not be whole; INFINITY gives the normal distribution. */
+double student_t_tail(double t, double degrees);
+/* The inverse, for a probability between 0 and 0.5. */
 double student_t_critical(double tail, double degrees);

@@ -42,3 +42,23 @@ static inline struct pooled_string call_tree_name(const struct call_tree *tree, 
 #define CALL_TREE_EACH_CHILD(child, tree, node)                         \
     for (uint32_t child = (tree)->nodes.items[node].first_child; child; \
          child = (tree)->nodes.items[child].next_sibling)
+
+/* Visits each node but the root twice: before its callees, and after them. Set only the tree. */
+struct tree_walk {
+    const struct call_tree *tree;
+    uint32_t node;
+    bool is_leaving;
+};
+
+static inline bool tree_walk_next(struct tree_walk *walk)
+{
+    const struct call_node *node = &walk->tree->nodes.items[walk->node];
+    if (!walk->is_leaving) {
+        walk->is_leaving = !node->first_child;
+        walk->node = node->first_child ?: walk->node;
+    } else {
+        walk->is_leaving = !node->next_sibling;
+        walk->node = node->next_sibling ?: node->parent;
+    }
+    return walk->node != CALL_TREE_ROOT;
+}

@@ -78,6 +78,10 @@ static size_t suffix_at(const char *name, const char *at)
         const char *end = strchr(at, ']');
         return end ? end + 1 - at : 0;
     }
+    /* The JVM ends the name of a lambda's class with its address: "App$$Lambda/0x00007f3e38002000".
+     */
+    if (text_starts_with(at, "/0x") && memchr(name, '$', at - name))
+        return strlen("/0x") + strspn(at + strlen("/0x"), DIGITS "abcdef");
     if (*at != '.' || at == name)
         return 0;
     size_t length = number_length(at);
@@ -87,12 +91,16 @@ static size_t suffix_at(const char *name, const char *at)
     return ends_name(at + length) ? length : 0;
 }
 
-void write_without_clone_suffix(struct writer *writer, const char *name)
+bool write_without_clone_suffix(struct writer *writer, const char *name)
 {
+    bool is_sure = true;
     for (const char *at = name; *at;) {
         size_t skipped = suffix_at(name, at);
-        size_t kept = skipped ? 0 : 1 + strcspn(at + 1, ". ");
+        size_t kept = skipped ? 0 : 1 + strcspn(at + 1, ". /");
         write_bytes(writer, at, kept);
+        if (skipped && *at == '.' && strcspn(at, DIGITS) >= skipped)
+            is_sure = false;
         at += skipped + kept;
     }
+    return is_sure;
 }

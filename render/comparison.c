@@ -3,27 +3,61 @@
 #include <math.h>
 
 #include "base/text.h"
+#include "render/clone_suffix.h"
 
-/* A relative change below this is floating-point error from multiplying by the scale. */
-#define MIN_CHANGE 1e-9
+/* Folded stacks with periods for weights. See count_samples(). */
+enum {
+    MIN_PERIOD = 10000, /* A timer's shortest, in nanoseconds. */
+    MIN_STACKS_FOR_PERIOD = 10,
+};
 
 struct copier {
     struct profile *to;
     const struct profile *from;
+    const struct string_pool *all_names; /* Of the frames of all runs, without sure suffixes. */
     string_id *strings;
+    string_id *frame_names; /* By the old name, or 0 until it is needed. */
     bool folds_names;
 };
 
 /* Folded text cannot hold a ';' in a name, as Rust's "[u8; 4]" has. To match that text, the other
  * side's names must be spelled as it does. */
-static string_id copy_name(struct copier *copier, string_id name)
+static string_id copy_name(struct copier *copier, const char *name)
 {
-    struct pooled_string raw = string_pool_get(&copier->from->strings, name);
     if (!copier->folds_names)
-        return copier->strings[name];
+        return profile_intern(copier->to, name);
     CLEANUP(writer_free) struct writer folded = {0};
-    write_folded_frame(&folded, raw.text, raw.length);
+    write_folded_frame(&folded, name, strlen(name));
     return profile_intern(copier->to, writer_text(&folded));
+}
+
+/* "main.cold" is part of main in C, but a function of its own in Go. So a suffix without a number
+ * is one only if some frame has the name without it. */
+static string_id copy_frame_name(struct copier *copier, string_id id)
+{
+    if (!copier->frame_names[id]) {
+        const char *name = profile_text(copier->from, id);
+        CLEANUP(writer_free) struct writer bare = {0};
+        if (write_without_clone_suffix(&bare, name) ||
+            string_pool_find(copier->all_names, bare.data, bare.size))
+            name = writer_text(&bare);
+        copier->frame_names[id] = copy_name(copier, name);
+    }
+    return copier->frame_names[id];
+}
+
+static void add_frame_names(struct string_pool *names, const struct profile *profile)
+{
+    AUTO_FREE bool *is_added = NEW_ARRAY(bool, string_pool_size(&profile->strings));
+    CLEANUP(writer_free) struct writer bare = {0};
+    VECTOR_EACH (location, &profile->locations) {
+        if (is_added[location->name])
+            continue;
+        is_added[location->name] = true;
+        bare.size = 0;
+        if (write_without_clone_suffix(&bare, profile_text(profile, location->name)))
+            string_pool_add_text(names, writer_text(&bare));
+    }
 }
 
 static void copy_strings(struct copier *copier)
@@ -48,7 +82,7 @@ static void copy_inputs(struct copier *copier)
 
 static uint32_t copy_location(struct copier *copier, struct location location)
 {
-    location.name = copy_name(copier, location.name);
+    location.name = copy_frame_name(copier, location.name);
     location.file = copier->strings[location.file];
     if (location.object != NO_ID) {
         struct profile_object object = copier->from->objects.items[location.object];
@@ -56,6 +90,16 @@ static uint32_t copy_location(struct copier *copier, struct location location)
         location.object = profile_add_object(copier->to, &object);
     }
     return profile_add_location(copier->to, &location);
+}
+
+/* Whether the frame is a part that the compiler split off its caller, as "f.part.0" is of "f". */
+static bool is_part_of_caller(const struct copier *copier, struct stack_node node)
+{
+    if (!node.caller)
+        return false;
+    string_id name = copier->from->locations.items[node.frame].name;
+    string_id caller = profile_leaf(copier->from, node.caller)->name;
+    return name != caller && copier->frame_names[name] == copier->frame_names[caller];
 }
 
 /* Returns the new id of each stack. */
@@ -69,32 +113,42 @@ static stack_id *copy_stacks(struct copier *copier)
     for (stack_id id = 1; id < stack_tree_size(&from->stacks); id++) {
         struct stack_node node = stack_tree_node(&from->stacks, id);
         stacks[id] =
-            stack_tree_push(&copier->to->stacks, stacks[node.caller], locations[node.frame]);
+            is_part_of_caller(copier, node)
+                ? stacks[node.caller]
+                : stack_tree_push(&copier->to->stacks, stacks[node.caller], locations[node.frame]);
     }
     return stacks;
 }
 
-static struct error *copy_side(struct profile *to, const struct profile *from, bool folds_names,
-                               struct cost *whole, struct profile_event *event)
+/* Set the copier's profiles and how it names frames. */
+static struct error *copy_run(struct copier copier, struct cost *whole, struct profile_event *event)
 {
-    AUTO_FREE string_id *strings = NEW_ARRAY(string_id, string_pool_size(&from->strings));
-    struct copier copier = {.to = to, .from = from, .strings = strings, .folds_names = folds_names};
+    struct profile *to = copier.to;
+    const struct profile *from = copier.from;
+    AUTO_FREE string_id *strings = copier.strings =
+        NEW_ARRAY(string_id, string_pool_size(&from->strings));
+    AUTO_FREE string_id *names = copier.frame_names =
+        NEW_ARRAY(string_id, string_pool_size(&from->strings));
     uint32_t first_input = to->inputs.count;
     copy_strings(&copier);
     copy_inputs(&copier);
     AUTO_FREE stack_id *stacks = copy_stacks(&copier);
+    AUTO_FREE uint32_t *threads = NEW_ARRAY(uint32_t, from->threads.count);
+    for (size_t id = 0; id < from->threads.count; id++) {
+        struct profile_thread thread = from->threads.items[id];
+        thread.input += first_input;
+        thread.name = copy_name(&copier, profile_text(from, thread.name));
+        threads[id] = profile_add_thread(to, thread);
+    }
     VECTOR_EACH (original, &from->entries) {
         struct profile_entry entry = *original;
         if (entry.event != from->entries.items[0].event)
             return error_create(ERROR_USAGE, "several events cannot be compared at once; "
                                              "choose one with --event NAME");
-        struct profile_thread thread = from->threads.items[entry.thread];
-        thread.input += first_input;
-        thread.name = copy_name(&copier, thread.name);
         *event = (struct profile_event){.name = strings[from->events.items[entry.event].name],
                                         .unit = strings[from->events.items[entry.event].unit]};
         entry.stack = stacks[entry.stack];
-        entry.thread = profile_add_thread(to, thread);
+        entry.thread = threads[entry.thread];
         entry.event = profile_add_event(to, *event);
         for (unsigned place = from->weight_decimals; place < to->weight_decimals; place++)
             if (__builtin_mul_overflow(entry.weight, 10, &entry.weight))
@@ -106,13 +160,36 @@ static struct error *copy_side(struct profile *to, const struct profile *from, b
     return NULL;
 }
 
-/* Whole numbers in a folded file are taken for counts of samples. If they are periods, there seem
- * to be very many samples, and nothing is called noise that is not. */
+/* The period of a timer, if the weights are plainly multiples of one: the smallest divides them
+ * all, and several stacks have it. Otherwise 1. */
+static uint64_t find_period(const struct profile *profile)
+{
+    uint64_t smallest = UINT64_MAX;
+    VECTOR_EACH (entry, &profile->entries)
+        smallest = min_u64(smallest, entry->weight ?: UINT64_MAX);
+    if (smallest < MIN_PERIOD || profile->entries.count < MIN_STACKS_FOR_PERIOD)
+        return 1;
+    size_t single = 0;
+    VECTOR_EACH (entry, &profile->entries) {
+        if (entry->weight % smallest)
+            return 1;
+        single += entry->weight == smallest;
+    }
+    /* Round counts that someone typed would pass too, but those are seldom so far apart. */
+    bool is_skewed = false;
+    VECTOR_EACH (entry, &profile->entries)
+        is_skewed |= entry->weight / smallest >= MIN_STACKS_FOR_PERIOD;
+    return single > 1 && is_skewed ? smallest : 1;
+}
+
+/* Other whole numbers in a folded file are taken for counts of samples. If they are periods that
+ * vary, there seem to be very many samples, and nothing is called noise that is not. */
 static uint64_t count_samples(const struct view *view)
 {
     if (view->total.kept.samples)
         return view->total.kept.samples;
-    return view->profile->weight_decimals ? 0 : view->total.kept.weight;
+    return view->profile->weight_decimals ? 0
+                                          : view->total.kept.weight / find_period(view->profile);
 }
 
 static bool is_from_folded(const struct profile *profile)
@@ -120,39 +197,108 @@ static bool is_from_folded(const struct profile *profile)
     return profile->entries.count && !profile->events.items[profile->entries.items[0].event].name;
 }
 
-static char *describe_kept(const struct view *view)
+static char *describe_kept(struct compared_views side)
 {
-    return view_total_is_partial(&view->total) ? view_describe_kept(view, &view->total) : NULL;
+    struct view_total total = {0};
+    for (size_t i = 0; i < side.count; i++) {
+        add_cost(&total.kept, side.runs[i].total.kept);
+        add_cost(&total.unfiltered, side.runs[i].total.unfiltered);
+    }
+    return view_total_is_partial(&total) ? view_describe_kept(side.runs, &total) : NULL;
+}
+
+static const char *unit_text(const struct profile *profile, struct profile_event event)
+{
+    return event.unit ? profile_text(profile, event.unit) : "bare numbers";
+}
+
+static struct error *copy_side(struct comparison *comparison, struct copier copier,
+                               enum compared_side side, struct compared_views views)
+{
+    const struct profile *profile = &comparison->profile;
+    bool is_after = side == SIDE_AFTER;
+    struct profile_event *first = is_after ? &comparison->event_after : &comparison->event_before;
+    uint64_t *samples = is_after ? &comparison->samples_after : &comparison->samples_before;
+    for (size_t i = 0; i < views.count; i++) {
+        struct compared_run run = {.side = side, .samples = count_samples(&views.runs[i])};
+        struct profile_event event = {0};
+        copier.from = views.runs[i].profile;
+        TRY(copy_run(copier, &run.whole, &event));
+        if (i == 0)
+            *first = event;
+        if (event.unit != first->unit)
+            return error_create(
+                ERROR_UNSUPPORTED,
+                "%s counts %s, but the first run of its side counts %s; runs must be alike",
+                profile_text(profile, profile_input_file(&VECTOR_LAST(&profile->inputs))),
+                unit_text(profile, event), unit_text(profile, *first));
+        while (comparison->run_of_input.count < profile->inputs.count)
+            VECTOR_PUSH(&comparison->run_of_input, comparison->runs.count);
+        VECTOR_PUSH(&comparison->runs, run);
+        add_cost(is_after ? &comparison->whole.after : &comparison->whole.before, run.whole);
+        *samples = add_saturating(*samples, run.samples);
+    }
+    comparison->kept[side] = describe_kept(views);
+    return NULL;
+}
+
+struct error *comparison_init_runs(struct comparison *comparison,
+                                   const struct compared_views sides[SIDE_COUNT], bool normalize)
+{
+    *comparison = (struct comparison){
+        .normalized = normalize,
+        .scale = (double)sides[SIDE_AFTER].count / (double)sides[SIDE_BEFORE].count,
+    };
+    struct profile *profile = &comparison->profile;
+    CLEANUP(string_pool_free) struct string_pool all_names = {0};
+    struct copier copier = {.to = profile, .all_names = &all_names};
+    for (enum compared_side side = 0; side < SIDE_COUNT; side++) {
+        for (size_t i = 0; i < sides[side].count; i++) {
+            const struct profile *run = sides[side].runs[i].profile;
+            profile->weight_decimals = max_u64(profile->weight_decimals, run->weight_decimals);
+            copier.folds_names |= is_from_folded(run);
+            add_frame_names(&all_names, run);
+        }
+    }
+    TRY(copy_side(comparison, copier, SIDE_BEFORE, sides[SIDE_BEFORE]));
+    comparison->before_inputs = profile->inputs.count;
+    TRY(copy_side(comparison, copier, SIDE_AFTER, sides[SIDE_AFTER]));
+    const struct change *whole = &comparison->whole;
+    if (normalize && whole->before.weight && whole->after.weight)
+        comparison->scale = (double)whole->after.weight / (double)whole->before.weight;
+    struct view_options options = {.naming = sides[SIDE_AFTER].runs->naming,
+                                   .threads = sides[SIDE_AFTER].runs->threads};
+    options.naming.label_events = false;
+    return view_init(&comparison->view, profile, &options);
 }
 
 struct error *comparison_init(struct comparison *comparison, const struct view *before,
                               const struct view *after, bool normalize)
 {
-    *comparison = (struct comparison){
-        .before_inputs = before->profile->inputs.count,
-        .normalized = normalize,
-        .scale = 1,
-        .samples_before = count_samples(before),
-        .samples_after = count_samples(after),
-        .kept = {describe_kept(before), describe_kept(after)},
-    };
-    struct profile *profile = &comparison->profile;
-    struct change *whole = &comparison->whole;
-    profile->weight_decimals =
-        max_u64(before->profile->weight_decimals, after->profile->weight_decimals);
-    bool folds_names = is_from_folded(before->profile) || is_from_folded(after->profile);
-    TRY(copy_side(profile, before->profile, folds_names, &whole->before,
-                  &comparison->event_before));
-    TRY(copy_side(profile, after->profile, folds_names, &whole->after, &comparison->event_after));
-    if (normalize && whole->before.weight && whole->after.weight)
-        comparison->scale = (double)whole->after.weight / (double)whole->before.weight;
-    struct view_options options = {.naming = after->naming, .threads = after->threads};
-    options.naming.label_events = false;
-    return view_init(&comparison->view, profile, &options);
+    struct compared_views sides[] = {{.runs = before, .count = 1}, {.runs = after, .count = 1}};
+    return comparison_init_runs(comparison, sides, normalize);
+}
+
+size_t comparison_runs(const struct comparison *comparison, enum compared_side side)
+{
+    size_t count = 0;
+    VECTOR_EACH (run, &comparison->runs)
+        count += run->side == side;
+    return count;
+}
+
+uint64_t comparison_scale_before(const struct comparison *comparison, uint64_t weight)
+{
+    if (comparison->scale == 1)
+        return weight;
+    double scaled = round((double)weight * comparison->scale);
+    return scaled < (double)UINT64_MAX ? (uint64_t)scaled : UINT64_MAX;
 }
 
 void comparison_free(struct comparison *comparison)
 {
+    VECTOR_FREE(&comparison->runs);
+    VECTOR_FREE(&comparison->run_of_input);
     free(comparison->kept[0]);
     free(comparison->kept[1]);
     view_free(&comparison->view);
@@ -164,7 +310,7 @@ double comparison_relative_change(const struct comparison *comparison, const str
     double before = (double)change->before.weight * comparison->scale;
     double after = (double)change->after.weight;
     double relative = (after - before) / fmax(before, after);
-    return fabs(relative) > MIN_CHANGE ? relative : 0;
+    return fabs(relative) > MIN_RELATIVE_CHANGE ? relative : 0;
 }
 
 double comparison_change(const struct comparison *comparison, const struct change *change)

@@ -29,12 +29,6 @@ bool *find_outermost(const struct stack_tree *stacks, const uint32_t *keys, size
     return outermost;
 }
 
-static void add_cost(struct cost *sum, struct cost cost)
-{
-    sum->weight = add_saturating(sum->weight, cost.weight);
-    sum->samples = add_saturating(sum->samples, cost.samples);
-}
-
 struct tally *tally_by_key(const struct profile *profile, uint32_t event, const uint32_t *keys,
                            size_t key_count, const bool *outermost)
 {

@@ -49,10 +49,15 @@ MUST_USE struct error *view_init(struct view *view, struct profile *profile,
                                  const struct view_options *options);
 void view_free(struct view *view);
 
+static inline void add_cost(struct cost *sum, struct cost cost)
+{
+    sum->weight = add_saturating(sum->weight, cost.weight);
+    sum->samples = add_saturating(sum->samples, cost.samples);
+}
+
 static inline void cost_add(struct cost *cost, const struct profile_entry *entry)
 {
-    cost->weight = add_saturating(cost->weight, entry->weight);
-    cost->samples = add_saturating(cost->samples, entry->samples);
+    add_cost(cost, (struct cost){.weight = entry->weight, .samples = entry->samples});
 }
 
 /* Whether the inputs have samples of the event, which the filters may have dropped. */

@@ -77,7 +77,8 @@ class Comparing(harness.TestCase):
     def test_the_table_starts_with_the_largest_change(self):
         rows = [line.split() for line in self.diff("--table").stdout.splitlines()[6:]]
         self.assertEqual([row[-1] for row in rows], ["old", "parse", "draw", "new", "idle"])
-        self.assertEqual(rows[1], "30.00% 10.00% -20.00 10.00% 10.00% 0.00 parse".split())
+        self.assertEqual(rows[1], "30.00% 10.00% -20.00 10.00% 10.00% 0.00 -66.7% ±8.7 +0.0% ±29.9 "
+                                  "parse".split())
         self.assertEqual(rows[4][2], "+1.00~")
         self.assertIn("and 3 more", self.diff("--table", "--limit", 2).stdout)
 

@@ -252,7 +252,7 @@ static struct error *check_operands(struct run *run)
     } counts[] = {
         [OPERANDS_INPUTS] = {0, SIZE_MAX},
         [OPERANDS_ONE_INPUT] = {0, 1},
-        [OPERANDS_TWO_INPUTS] = {2, 2},
+        [OPERANDS_TWO_INPUTS] = {0, SIZE_MAX}, /* The command checks, as it depends on options. */
         [OPERANDS_FILE_FIRST] = {1, SIZE_MAX},
     };
     const struct command *command = run->command;
@@ -262,7 +262,7 @@ static struct error *check_operands(struct run *run)
         return error_create(ERROR_USAGE, "too %s operands; usage: reflame %s %s",
                             too_few ? "few" : "many", command->name,
                             command_operand_names(command));
-    run->input_is_default = count == 0;
+    run->input_is_default = count == 0 && command->operands != OPERANDS_TWO_INPUTS;
     if (run->input_is_default)
         VECTOR_PUSH(&run->operands, default_input());
 

@@ -11,12 +11,13 @@ enum exit_status {
     STATUS_RESULT,
     STATUS_NO_RESULT,
     STATUS_USAGE,
+    STATUS_REGRESSION,
 };
 
 enum operand_kind {
     OPERANDS_INPUTS,     /* [INPUT...] */
     OPERANDS_ONE_INPUT,  /* [INPUT] */
-    OPERANDS_TWO_INPUTS, /* BEFORE AFTER */
+    OPERANDS_TWO_INPUTS, /* BEFORE AFTER, or none where options name the inputs. */
     OPERANDS_FILE_FIRST, /* A file that is read, then any words. */
 };
 
@@ -28,7 +29,7 @@ struct run {
     bool input_is_default;
     const struct general_options *general;
     const struct reporter *reporter;
-    /* A command that returns no error may set STATUS_NO_RESULT. Its output is still kept. */
+    /* A command that returns no error may set another status. Its output is still kept. */
     enum exit_status status;
 
     struct option_values values;

@@ -16,7 +16,8 @@ const char program_description[] =
     "` otherwise. Several inputs are summed.\n"
     "An output file is replaced only when the run has succeeded. When reflame reads standard "
     "input and standard output is no terminal, the result goes to standard output.\n"
-    "The exit status is 0 with a result, 1 without one, and 2 for a usage error.";
+    "The exit status is 0 with a result, 1 without one, 2 for a usage error, and 3 when "
+    "`diff --fail-over` finds a regression.";
 
 const struct example program_examples[] = {
     {"perf record --call-graph dwarf ./program && reflame",
