@@ -2,7 +2,7 @@
 
 #include "formats/pprof/tables.h"
 #include "formats/text/folded.h"
-#include "formats/text/script_line.h"
+#include "formats/text/script_heading.h"
 #include "formats/text/transcoder.h"
 
 enum {

@@ -1,5 +1,7 @@
 #include "formats/text/listing_stack.h"
 
+#include <inttypes.h>
+
 enum {
     MIN_ADDRESS_DIGITS = 6 /* As in 401000. A shorter word may be a name, such as "add". */
 };
@@ -159,7 +161,8 @@ static void add_frame(struct listing_stack *stack, size_t index, bool in_kernel)
     script_frames_add_new(&stack->frames, key, frame);
 }
 
-bool listing_stack_add(struct listing_stack *stack, uint32_t event, uint64_t count)
+struct error *listing_stack_add(struct listing_stack *stack, const struct lines *lines,
+                                uint32_t event, uint64_t count)
 {
     size_t kernel_lines = stack->lines.count;
     while (kernel_lines > stack->kernel_lines &&
@@ -176,5 +179,9 @@ bool listing_stack_add(struct listing_stack *stack, uint32_t event, uint64_t cou
     };
     script_frames_clear(&stack->frames);
     listing_stack_clear(stack);
-    return count_sum_add(&stack->sum, entry, (struct decimal_count){.whole = count});
+    if (count_sum_add(&stack->sum, entry, (struct decimal_count){.whole = count}))
+        return NULL;
+    return error_create(ERROR_UNSUPPORTED,
+                        "%s: line %" PRIu64 ": the counts add up to more than 64 bits hold",
+                        input_name(lines->input), lines->number);
 }

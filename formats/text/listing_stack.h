@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/text/count.h"
+#include "formats/text/lines.h"
 #include "formats/text/script_frames.h"
 
 struct listing_stack {
@@ -27,6 +28,7 @@ void listing_stack_set_thread(struct listing_stack *stack, struct span name, int
 /* Whether the line is a frame at which the kernel's stacks end, such as its system call entry. */
 bool listing_stack_is_kernel_entry(const struct listing_stack *stack, size_t index);
 
-/* Adds the stack to the profile, and clears it. False if the total cannot take the count. */
-bool listing_stack_add(struct listing_stack *stack, uint32_t event, uint64_t count);
+/* Adds the stack to the profile, and clears it. `lines` gives the place for an error. */
+MUST_USE struct error *listing_stack_add(struct listing_stack *stack, const struct lines *lines,
+                                         uint32_t event, uint64_t count);
 void listing_stack_clear(struct listing_stack *stack);

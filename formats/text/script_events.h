@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "formats/text/options.h"
-#include "formats/text/script_line.h"
+#include "formats/text/script_heading.h"
 
 struct script_events {
     struct profile *profile;

@@ -1,7 +1,6 @@
 #include "formats/text/script_extras.h"
 
 enum {
-    ADDRESS_COLUMNS = 16,
     MICROSECOND_DIGITS = 6,
     PAGE_SIZE_FIELDS = 2, /* Of data, and of code. */
 };

@@ -7,6 +7,10 @@
 
 #include "formats/text/span.h"
 
+enum {
+    ADDRESS_COLUMNS = 16 /* perf pads every address to so many. */
+};
+
 /* `text` is a sample's line, or a part of it that runs to its end. */
 struct span without_trailing_fields(struct span text);
 

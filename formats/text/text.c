@@ -7,13 +7,13 @@
 #include "formats/text/messages.h"
 #include "formats/text/script.h"
 #include "formats/text/script_extras.h"
+#include "formats/text/script_heading.h"
 #include "formats/text/script_line.h"
 
 enum {
     COUNTED_LINES = 1000, /* Reaches past perf's --header and several deep samples. */
     /* Prose and logs have a line that ends in a number, or has a time, now and then. */
     STACKS_PER_OTHER_LINE = 4,
-    ADDRESS_COLUMNS = 16,
 };
 
 /* What the first lines look like. A line may count as several things. */

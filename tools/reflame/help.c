@@ -10,7 +10,8 @@ enum {
 const char program_description[] =
     "reflame turns a `perf record` file into stacks and a flame graph, on any Linux machine and "
     "without `perf`, and says why when it cannot. With no command, it runs `" DEFAULT_COMMAND "`.\n"
-    "An INPUT is a recording, an archive from `reflame pack`, `perf script` text, folded stacks "
+    "An INPUT is a recording, an archive from `reflame pack`, `perf script` text, folded stacks, a "
+    "pprof profile, the stacks that bpftrace or bcc print, "
     "or a flame graph SVG, and may be compressed. Its kind is told from its bytes. `-` is standard "
     "input. With no INPUT, reflame reads standard input if that is a pipe, and `" DEFAULT_INPUT
     "` otherwise. Several inputs are summed.\n"

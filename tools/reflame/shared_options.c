@@ -60,7 +60,8 @@ static const char *const weight_names[] = {
 static const struct option_spec reading_specs[] = {
     {"event", OPTION_TEXT(struct analyzer_options, event), .value = "NAME",
      .help = "Read this event's samples. The default is the first event that has any. `all` "
-             "reads every event, with its name as root frame."},
+             "reads every event, with its name as root frame. A pprof sample type and a bpftrace "
+             "map are events too."},
     {"weight", OPTION_CHOICE(struct analyzer_options, weight, weight_names), .value = "KIND",
      .help = "What a sample counts for: its `period` (the default), one of `samples`, or "
              "nanoseconds of `off-cpu` or `wall` time, which need context-switch records."},
