@@ -24,8 +24,8 @@ struct input {
     char *name, *path;
     bool is_directory;
     struct timespec modified;
-    VECTOR(struct input *) parts;
-    unsigned other_owners; /* A part is also held by each reader that opened it. */
+    VECTOR(struct input *) parts; /* By number; NULL where one is missing. */
+    unsigned other_owners;        /* A part is also held by each reader that opened it. */
 
     /* The bytes as stored: all in `stored`, or read from `fd` into `chunk`. */
     struct bytes stored, mapping;
@@ -48,6 +48,11 @@ struct input {
     struct spool spool;
     struct bytes spooled;
     bool is_spooled;
+    bool is_too_large_to_map;
+
+    /* What ended the bytes early, once they are all at hand. Every reading then ends with it. */
+    struct error *damage;
+    size_t replayed; /* How far input_read() has come in those bytes. */
 };
 
 static void evict_from(struct bytes mapping, struct bytes part)
@@ -182,6 +187,7 @@ static void try_mapping(struct input *input, uint64_t size)
     if (start < 0 || (uint64_t)start >= size || size != (size_t)size)
         return;
     void *mapping = mmap(NULL, size, PROT_READ, MAP_PRIVATE, input->fd, 0);
+    input->is_too_large_to_map = mapping == MAP_FAILED && errno == ENOMEM;
     if (mapping == MAP_FAILED)
         return;
     /* What is not cached yet is then read in large pieces, which are also cheaper to map. */
@@ -297,6 +303,7 @@ void input_close(struct input *input)
     spool_free(&input->spool);
     decompressor_destroy(input->decompressor);
     error_destroy(input->failure);
+    error_destroy(input->damage);
     free(input->head_copy);
     free(input->chunk);
     free(input->path);
@@ -329,17 +336,25 @@ struct timespec input_modified(const struct input *input)
     return input->modified;
 }
 
-void input_add_part(struct input *input, struct input *part)
+void input_add_part(struct input *input, size_t number, struct input *part)
 {
-    VECTOR_PUSH(&input->parts, part);
+    VECTOR_EXTEND_TO(&input->parts, number);
+    input_close(input->parts.items[number]);
+    input->parts.items[number] = part;
+    input->is_directory = true;
 }
 
-struct input *input_open_part(const struct input *input, size_t index)
+size_t input_part_count(const struct input *input)
 {
-    if (index >= input->parts.count)
-        return NULL;
-    input->parts.items[index]->other_owners++;
-    return input->parts.items[index];
+    return input->parts.count;
+}
+
+struct input *input_open_part(const struct input *input, size_t number)
+{
+    struct input *part = input->parts.items[number];
+    if (part)
+        part->other_owners++;
+    return part;
 }
 
 struct bytes input_peek(const struct input *input)
@@ -347,8 +362,37 @@ struct bytes input_peek(const struct input *input)
     return input->head;
 }
 
+static bool is_at_hand(const struct input *input)
+{
+    return input->is_spooled || (input->fd < 0 && !input->codec);
+}
+
+static struct bytes bytes_at_hand(const struct input *input)
+{
+    return input->is_spooled ? input->spooled : input->stored;
+}
+
+void input_set_damage(struct input *input, const char *cause)
+{
+    error_destroy(input->damage);
+    input->damage = error_create(ERROR_CORRUPT, "%s: %s", input->name, cause);
+}
+
+static struct error *replay(struct input *input, void *buffer, size_t size, size_t *count)
+{
+    struct bytes all = bytes_at_hand(input);
+    *count = min_u64(size, all.size - input->replayed);
+    if (*count)
+        memcpy(buffer, all.data + input->replayed, *count);
+    input_evict(input, bytes_slice(all, input->replayed, *count));
+    input->replayed += *count;
+    return *count < size ? error_copy(input->damage) : NULL;
+}
+
 struct error *input_read(struct input *input, void *buffer, size_t size, size_t *count)
 {
+    if (input->damage)
+        return replay(input, buffer, size, count);
     *count = min_u64(size, input->head.size - input->head_read);
     if (*count)
         memcpy(buffer, input->head.data + input->head_read, *count);
@@ -360,7 +404,7 @@ struct error *input_read(struct input *input, void *buffer, size_t size, size_t 
 
 bool input_is_whole(const struct input *input)
 {
-    return input->is_spooled || (input->fd < 0 && !input->codec);
+    return is_at_hand(input) && !input->damage;
 }
 
 static struct error *fill_spool(struct input *input)
@@ -377,16 +421,20 @@ static struct error *fill_spool(struct input *input)
 
 struct error *input_read_all(struct input *input, struct bytes *all)
 {
-    if (input_is_whole(input)) {
-        *all = input->is_spooled ? input->spooled : input->stored;
-        return NULL;
-    }
+    *all = bytes_at_hand(input);
+    if (is_at_hand(input))
+        return input->damage ? error_copy(input->damage) : NULL;
+    *all = (struct bytes){0};
+    /* A temporary copy would not fit either. */
+    if (input->is_too_large_to_map)
+        return error_create(ERROR_SYSTEM, "%s: " NO_ADDRESS_SPACE, input->name);
     CLEANUP(error_destroy_cleanup) struct error *error = fill_spool(input);
     evict_from(input->mapping, input->stored);
     input->is_spooled = true;
-    *all = (struct bytes){0};
     TRY(error_prefix(spool_finish(&input->spool, &input->spooled), "%s", input->name));
     *all = input->spooled;
+    if (error && error->kind == ERROR_CORRUPT)
+        input->damage = error_copy(error);
     return TAKE(error);
 }
 

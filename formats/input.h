@@ -43,9 +43,13 @@ const char *input_compression(const struct input *input);
 struct timespec input_modified(const struct input *input);
 
 /* An input without a path may carry the files data.N of its recording. It takes over each. */
-void input_add_part(struct input *input, struct input *part);
-/* NULL past the last. The caller closes it. */
-struct input *input_open_part(const struct input *input, size_t index);
+void input_add_part(struct input *input, size_t number, struct input *part);
+/* One more than the highest number. */
+size_t input_part_count(const struct input *input);
+/* NULL for a number below that which is missing. The caller closes the part. */
+struct input *input_open_part(const struct input *input, size_t number);
+/* Makes a whole input end with this error, as the damaged compressed file that it came from did. */
+void input_set_damage(struct input *input, const char *cause);
 
 /* The first INPUT_PEEK_MAX bytes, or all if there are fewer. Reading still starts at the first
  * byte, and the result holds until the input is closed. */
@@ -57,7 +61,8 @@ MUST_USE struct error *input_read(struct input *input, void *buffer, size_t size
 
 /* The whole input, in place of reading it. The bytes are not terminated, and hold until the input
  * is closed. A regular file is mapped; anything else is first copied to an unlinked temporary
- * file, unless it is small. After an error, *all holds the bytes that came before it. */
+ * file, unless it is small. After an error, *all holds the bytes that came before it, and a
+ * damaged input can then be read again, up to the same error. */
 MUST_USE struct error *input_read_all(struct input *input, struct bytes *all);
 /* Whether input_read_all would cost nothing. */
 bool input_is_whole(const struct input *input);

@@ -80,6 +80,11 @@ struct error *spool_finish(struct spool *spool, struct bytes *all)
     if (spool->size != (size_t)spool->size)
         return no_room(EFBIG);
     void *mapping = mmap(NULL, spool->size, PROT_READ, MAP_PRIVATE, spool->fd, 0);
+    if (mapping == MAP_FAILED && errno == ENOMEM) {
+        struct error *error = error_create(ERROR_SYSTEM, NO_ADDRESS_SPACE);
+        error->is_shortage = true;
+        return error;
+    }
     if (mapping == MAP_FAILED)
         return no_room(errno);
     spool->mapping = mapping;

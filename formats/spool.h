@@ -5,6 +5,10 @@
 #include "base/error.h"
 #include "base/writer.h"
 
+#define NO_ADDRESS_SPACE                                                                         \
+    "there is not enough address space to map it into memory; raise the limit that `ulimit -v` " \
+    "shows"
+
 struct spool {
     struct writer memory;
     bool on_disk;

@@ -3,12 +3,6 @@
 #include "base/text.h"
 #include "formats/elf/layout.h"
 #include "formats/elf/machine.h"
-#include "formats/input.h"
-
-enum {
-    MAX_DEBUGDATA_SIZE = 1 << 29, /* Unpacked. Real ones have a few megabytes. */
-    DEBUGDATA_STEP = 1 << 16,
-};
 
 static void note_damage(struct name_sources *sources, struct error *error)
 {
@@ -18,18 +12,11 @@ static void note_damage(struct name_sources *sources, struct error *error)
 }
 
 /* .gnu_debugdata is an ELF file of little but a symbol table, compressed with xz. */
-static struct error *unpack_debugdata(struct bytes packed, struct elf_image **image)
+static struct error *unpack_debugdata(struct name_sources *sources, struct bytes packed)
 {
-    CLEANUP(input_close_cleanup) struct input *input = NULL;
-    TRY(input_from_memory(".gnu_debugdata", packed, &input));
-    AUTO_VECTOR VECTOR(uint8_t) file = {0};
-    for (size_t count = DEBUGDATA_STEP; count == DEBUGDATA_STEP; file.count += count) {
-        if (file.count > MAX_DEBUGDATA_SIZE)
-            return error_create(ERROR_UNSUPPORTED, ".gnu_debugdata is too large");
-        VECTOR_RESERVE(&file, file.count + DEBUGDATA_STEP);
-        TRY(input_read(input, file.items + file.count, DEBUGDATA_STEP, &count));
-    }
-    return error_prefix(elf_image_adopt(TAKE(file.items), file.count, image), ".gnu_debugdata");
+    struct bytes file;
+    TRY(elf_unpack(packed, &sources->debugdata_file, &file));
+    return elf_image_from_memory(file, &sources->debugdata);
 }
 
 static void open_symbols(struct name_sources *sources, enum function_source source,
@@ -61,7 +48,8 @@ void name_sources_open(struct name_sources *sources, const struct elf_image *bin
     note_damage(sources, go_damage);
     const struct elf_section *packed = elf_image_section(binary, ".gnu_debugdata");
     if (packed)
-        note_damage(sources, unpack_debugdata(packed->bytes, &sources->debugdata));
+        note_damage(sources,
+                    error_prefix(unpack_debugdata(sources, packed->bytes), ".gnu_debugdata"));
     open_symbols(sources, SOURCE_DEBUGDATA, sources->debugdata);
 }
 
@@ -70,6 +58,7 @@ void name_sources_free(struct name_sources *sources)
     for (size_t i = 0; i < COUNT_OF(sources->symbols); i++)
         elf_symbols_free(&sources->symbols[i]);
     elf_image_destroy(sources->debugdata);
+    spool_free(&sources->debugdata_file);
     free(sources->damage);
 }
 

@@ -5,11 +5,13 @@
 #include "analyzer/symbols/function_index.h"
 #include "formats/elf/go_module.h"
 #include "formats/elf/symbols.h"
+#include "formats/elf/unpack.h"
 
 /* The `table` of an entry is its enum function_source. */
 struct name_sources {
     struct elf_symbols symbols[SOURCE_DEBUGDATA + 1];
     struct go_functions go;
+    struct spool debugdata_file;
     struct elf_image *debugdata;
     bool has_locals; /* Known once they are indexed. */
     char *damage;    /* The first table that had to be left out, and why; or NULL. */

@@ -1,6 +1,6 @@
 #include "formats/archive/contents.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "base/string_pool.h"
 #include "base/text.h"
@@ -8,8 +8,10 @@
 
 enum {
     PIECE_SIZE = 128 << 10,
-    MEMBER_ALIGNMENT = 16,
+    MEMBER_ALIGNMENT = 16, /* As from malloc, for libelf. */
+    /* A JIT compiler's injected files or a program's .dwo files can number 100,000. */
     MAX_MEMBERS = 1 << 20,
+    MAX_NAME_BYTES = 96 << 20, /* Of all members together. */
     MAX_NAME_LENGTH = 1024,
 };
 
@@ -33,6 +35,7 @@ struct unpacking {
     struct input *input;
     struct error *input_failure;
     uint8_t packed[PIECE_SIZE], piece[PIECE_SIZE];
+    size_t piece_size, name_bytes;
     struct archive_contents *contents;
     struct map extent_by_name; /* From a name's id to its extent. A later member replaces an
                                   earlier one. */
@@ -58,17 +61,32 @@ static struct error *damaged(struct unpacking *unpacking)
                         cause ? cause : "it ends too early");
 }
 
+/* Fills the piece unless the member ends. */
+static struct error *read_piece(struct unpacking *unpacking)
+{
+    unpacking->piece_size = 0;
+    for (la_ssize_t size = 1; size && unpacking->piece_size < PIECE_SIZE;
+         unpacking->piece_size += size) {
+        size = unpacking->library.archive_read_data(unpacking->archive,
+                                                    unpacking->piece + unpacking->piece_size,
+                                                    PIECE_SIZE - unpacking->piece_size);
+        if (size < 0)
+            return damaged(unpacking);
+    }
+    return NULL;
+}
+
+/* The member's first piece has been read. */
 static struct error *copy_member(struct unpacking *unpacking, struct spool *spool,
                                  uint32_t *checksum)
 {
     for (;;) {
-        la_ssize_t size =
-            unpacking->library.archive_read_data(unpacking->archive, unpacking->piece, PIECE_SIZE);
-        if (size <= 0)
-            return size ? damaged(unpacking) : NULL;
-        TRY(spool_append(spool, unpacking->piece, size));
+        TRY(spool_append(spool, unpacking->piece, unpacking->piece_size));
         if (checksum)
-            *checksum = crc32_z(*checksum, unpacking->piece, size);
+            *checksum = libdeflate_crc32(*checksum, unpacking->piece, unpacking->piece_size);
+        if (unpacking->piece_size < PIECE_SIZE)
+            return NULL;
+        TRY(read_piece(unpacking));
     }
 }
 
@@ -100,6 +118,10 @@ static struct error *read_member(struct unpacking *unpacking, const struct archi
         return error_create(ERROR_UNSUPPORTED,
                             "a member's name is unreadable or longer than %d bytes",
                             MAX_NAME_LENGTH);
+    unpacking->name_bytes += strlen(name) + (link ? strlen(link) : 0);
+    if (unpacking->name_bytes > MAX_NAME_BYTES)
+        return error_create(ERROR_UNSUPPORTED, "the members' names take more than %d MB",
+                            MAX_NAME_BYTES >> 20);
     if (link) {
         const union map_value *target = map_find(
             &unpacking->extent_by_name, string_pool_add_text(&unpacking->contents->names, link));
@@ -109,11 +131,15 @@ static struct error *read_member(struct unpacking *unpacking, const struct archi
     }
     if (library->archive_entry_filetype(entry) != AE_IFREG)
         return NULL;
-    struct spool *apart = NULL;
-    TRY(plan->begin(plan->context, name, &apart));
     /* A few bytes of header could stand for any amount of zeros. */
     if (library->archive_entry_sparse_count(entry))
         return error_create(ERROR_UNSUPPORTED, "member %s is a sparse file", name);
+    TRY(read_piece(unpacking));
+    struct archive_arrival member = {.name = name,
+                                     .size = library->archive_entry_size(entry),
+                                     .start = {unpacking->piece, unpacking->piece_size}};
+    struct spool *apart = NULL;
+    TRY(plan->begin(plan->context, &member, &apart));
     return apart ? copy_member(unpacking, apart, NULL) : keep_member(unpacking, name);
 }
 
@@ -121,6 +147,7 @@ static struct error *read_members(struct unpacking *unpacking, const struct arch
 {
     const struct libarchive *library = &unpacking->library;
     library->archive_read_support_format_tar(unpacking->archive);
+    library->archive_read_set_options(unpacking->archive, "tar:read_concatenated_archives");
     if (library->archive_read_open(unpacking->archive, unpacking, NULL, read_input, NULL) !=
         ARCHIVE_OK)
         return damaged(unpacking);

@@ -20,16 +20,25 @@ struct archive_members {
 
 struct archive_contents;
 
+/* A regular file that is about to be unpacked. */
+struct archive_arrival {
+    const char *name;
+    uint64_t size;      /* As its header says. */
+    struct bytes start; /* All of it, or its first 128 KiB. */
+};
+
 /* What becomes of each member. A function that fails ends the reading. */
 struct archive_plan {
-    /* Called before a regular file is read. It may set *apart to a spool of the caller's, which
-     * then gets the bytes in place of the archive. */
-    struct error *(*begin)(void *context, const char *name, struct spool **apart);
+    /* It may set *apart to a spool of the caller's, which then gets the bytes in place of the
+     * archive. */
+    struct error *(*begin)(void *context, const struct archive_arrival *member,
+                           struct spool **apart);
     void *context;
 };
 
-/* Reads to the end of the input. Hard links to earlier members count as those; other links,
- * devices and folders are left out. An error starts with the input's name. */
+/* Reads to the end of the input, also if that is several archives in a row. Hard links to earlier
+ * members count as those; other links, devices and folders are left out. An error starts with the
+ * input's name. */
 MUST_USE struct error *archive_unpack(struct input *input, const struct archive_plan *plan,
                                       struct archive_contents **contents);
 /* Accepts NULL. */

@@ -16,7 +16,7 @@
     F(archive_entry_new) F(archive_entry_free) F(archive_entry_pathname) \
     F(archive_entry_hardlink) F(archive_entry_filetype) F(archive_entry_sparse_count) \
     F(archive_entry_copy_pathname) F(archive_entry_copy_hardlink) F(archive_entry_set_mode) \
-    F(archive_entry_set_size)
+    F(archive_entry_set_size) F(archive_entry_size) F(archive_read_set_options)
 // clang-format on
 
 struct libarchive {

@@ -48,23 +48,32 @@ static struct error *list_numbers(const char *folder, number_list *numbers)
     return NULL;
 }
 
+static void add_file(struct perf_data_files *files, unsigned number, struct input *input)
+{
+    if (number != files->inputs.count && !files->first_missing)
+        files->first_missing = mem_format(PREFIX "%zu", files->inputs.count);
+    VECTOR_PUSH(&files->inputs, input);
+    VECTOR_PUSH(&files->numbers, number);
+}
+
 struct error *perf_data_files_open(struct perf_data_files *files, const struct input *main)
 {
-    for (struct input *part; (part = input_open_part(main, files->inputs.count));)
-        VECTOR_PUSH(&files->inputs, part);
+    for (size_t number = 0; number < input_part_count(main); number++) {
+        struct input *part = input_open_part(main, number);
+        if (part)
+            add_file(files, number, part);
+    }
     if (!input_path(main))
         return NULL;
     AUTO_FREE char *path = mem_strdup(input_path(main));
     const char *folder = input_is_directory(main) ? path : dirname(path);
     AUTO_VECTOR number_list numbers = {0};
     TRY(list_numbers(folder, &numbers));
-    for (size_t i = 0; i < numbers.count; i++) {
-        if (numbers.items[i] != i && !files->first_missing)
-            files->first_missing = mem_format(PREFIX "%zu", i);
-        AUTO_FREE char *name = mem_format("%s/" PREFIX "%u", folder, numbers.items[i]);
+    VECTOR_EACH (number, &numbers) {
+        AUTO_FREE char *name = mem_format("%s/" PREFIX "%u", folder, *number);
         struct input *input;
         TRY(input_open_maybe_empty(name, &input));
-        VECTOR_PUSH(&files->inputs, input);
+        add_file(files, *number, input);
     }
     return NULL;
 }
@@ -74,5 +83,6 @@ void perf_data_files_close(struct perf_data_files *files)
     VECTOR_EACH (input, &files->inputs)
         input_close(*input);
     VECTOR_FREE(&files->inputs);
+    VECTOR_FREE(&files->numbers);
     free(files->first_missing);
 }

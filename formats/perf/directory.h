@@ -6,6 +6,7 @@
 
 struct perf_data_files {
     VECTOR(struct input *) inputs; /* By number. */
+    VECTOR(unsigned) numbers;      /* For each input. */
     char *first_missing;           /* The name of a file that is not among them, or NULL. */
 };
 

@@ -2,6 +2,7 @@
  * decoded twice, and in between takes no memory but its own bytes; none, if they are mapped. */
 #include "formats/perf/reader.h"
 
+#include "base/path.h"
 #include "formats/perf/deferred.h"
 #include "formats/perf/directory.h"
 #include "formats/perf/file_header.h"
@@ -103,7 +104,12 @@ static struct error *open_file(struct perf_reader *reader, struct bytes all,
         perf_tally_cause(tally, perf_cause_of(reader->input, failure));
         layout->features_lost = true;
     }
-    if (input_is_directory(reader->input) || reader->state.metadata.has_data_files)
+    /* Only a feature says that there are data.N files, and perf writes the features last. */
+    const char *path = input_path(reader->input);
+    bool may_be_in_directory = (layout->unfinished || layout->features_lost) && path &&
+                               strcmp(path_base_name(path), "data") == 0;
+    if (input_is_directory(reader->input) || reader->state.metadata.has_data_files ||
+        may_be_in_directory)
         TRY(add_data_files(reader));
     return NULL;
 }

@@ -33,16 +33,12 @@ static char *default_archive_name(const char *operand)
     return mem_format("%.*s.tar.zst", (int)length, name);
 }
 
-/* The recording is read twice, so a pipe is first kept. */
-static struct error *keep_whole(struct run *run, struct input *recording)
+/* The recording is read twice, so a pipe is first kept. The analysis reports any damage. */
+static struct error *keep_whole(struct input *recording)
 {
     struct bytes all;
-    struct error *error = input_read_all(recording, &all);
-    if (!error || error->kind != ERROR_CORRUPT || !all.size)
-        return error;
-    report(run->reporter, REPORT_WARNING, "%s; what came before is packed", error->message);
-    error_destroy(error);
-    return NULL;
+    CLEANUP(error_destroy_cleanup) struct error *error = input_read_all(recording, &all);
+    return error && error->kind == ERROR_CORRUPT && all.size ? NULL : TAKE(error);
 }
 
 static void add_sources(struct run *run, struct object_store *store, const struct profile *profile,
@@ -80,7 +76,7 @@ static struct error *run_pack(struct run *run)
                     &output));
     CLEANUP(input_close_cleanup) struct input *recording = NULL;
     TRY(load_open_recording(run, operand, &recording));
-    TRY(keep_whole(run, recording));
+    TRY(keep_whole(recording));
 
     /* The fullest analysis uses every file that any other would. */
     struct analyzer_options *reading = run_options(run, &reading_group);

@@ -16,7 +16,9 @@ enum {
 #define PACK_RECORDING "perf.data"
 #define PACK_DIRECTORY_HEAD "perf.data/data"
 #define PACK_PART_START "perf.data/data."
-#define PACK_PART_FORMAT PACK_PART_START "%zu"
+#define PACK_PART_FORMAT PACK_PART_START "%u"
+/* Before the name of the recording or a part: why its compressed original ended early. */
+#define PACK_DAMAGE_START "damage/"
 
 #define MEMBER_BINARY "binary"
 #define MEMBER_DEBUG "debug"

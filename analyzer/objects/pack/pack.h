@@ -10,8 +10,8 @@ struct pack_options {
     const struct reporter *reporter;
 };
 
-/* The store's objects are those of this recording alone, which has been analyzed. It must be whole:
- * see input_is_whole(). */
+/* The store's objects are those of this recording alone, which has been analyzed. input_read_all()
+ * must have been called on it before that. */
 MUST_USE struct error *pack_write(struct writer *out, struct object_store *store,
                                   struct input *recording, const struct pack_options *options);
 

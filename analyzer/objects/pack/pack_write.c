@@ -7,6 +7,7 @@
 #include "formats/archive/writer.h"
 #include "formats/perf/directory.h"
 #include "formats/perf/reader.h"
+#include "formats/perf/tally.h"
 
 enum {
     PIECE_SIZE = 2 << 20
@@ -116,8 +117,16 @@ static struct error *add_bytes(struct packing *packing, const char *name, struct
 static struct error *add_input(struct packing *packing, const char *name, struct input *input)
 {
     struct bytes bytes;
-    TRY(input_read_all(input, &bytes));
-    return add_bytes(packing, name, bytes, input);
+    CLEANUP(error_destroy_cleanup) struct error *damage = input_read_all(input, &bytes);
+    if (damage && damage->kind != ERROR_CORRUPT)
+        return TAKE(damage);
+    TRY(add_bytes(packing, name, bytes, input));
+    if (!damage)
+        return NULL;
+    AUTO_FREE char *note_name = mem_format(PACK_DAMAGE_START "%s", name);
+    const char *cause = perf_cause_of(input, damage);
+    return add_bytes(packing, note_name, (struct bytes){(const uint8_t *)cause, strlen(cause)},
+                     NULL);
 }
 
 static struct error *add_file(struct packing *packing, const struct packed_file *file)
@@ -158,7 +167,7 @@ static struct error *add_recording(struct packing *packing, struct input *record
 {
     TRY(add_input(packing, parts->inputs.count ? PACK_DIRECTORY_HEAD : PACK_RECORDING, recording));
     for (size_t i = 0; i < parts->inputs.count; i++) {
-        AUTO_FREE char *name = mem_format(PACK_PART_FORMAT, i);
+        AUTO_FREE char *name = mem_format(PACK_PART_FORMAT, parts->numbers.items[i]);
         TRY(add_input(packing, name, parts->inputs.items[i]));
     }
     return NULL;

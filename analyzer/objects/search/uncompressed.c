@@ -3,13 +3,13 @@
 #include <unistd.h>
 
 #include "formats/decompress.h"
-#include "formats/elf/image.h"
+#include "formats/elf/unpack.h"
 #include "formats/file.h"
-#include "formats/input.h"
 
 struct uncompressed_file {
     struct file_identity source;
-    struct input *copy;
+    struct spool spool;
+    struct bytes bytes;
 };
 
 void uncompressed_files_init(struct uncompressed_files *files)
@@ -20,7 +20,7 @@ void uncompressed_files_init(struct uncompressed_files *files)
 void uncompressed_files_free(struct uncompressed_files *files)
 {
     VECTOR_EACH (file, &files->files)
-        input_close(file->copy);
+        spool_free(&file->spool);
     VECTOR_FREE(&files->files);
     pthread_mutex_destroy(&files->lock);
 }
@@ -36,18 +36,20 @@ struct error *uncompressed_files_get(struct uncompressed_files *files, int fd,
                                      const struct stat *status, struct bytes *bytes)
 {
     SCOPED_LOCK(&files->lock);
-    VECTOR_EACH (file, &files->files)
-        if (file_identity_equal(file->source, file_identity_of(status)))
-            return input_read_all(file->copy, bytes);
-
+    struct uncompressed_file copy = {.source = file_identity_of(status)};
+    VECTOR_EACH (file, &files->files) {
+        *bytes = file->bytes;
+        if (file_identity_equal(file->source, copy.source))
+            return NULL;
+    }
     CLEANUP(file_unmap) struct mapped_file source = {0};
     TRY(file_map(fd, status->st_size, &source));
-    CLEANUP(input_close_cleanup) struct input *copy = NULL;
-    TRY(input_from_memory("cannot uncompress it", source.bytes, &copy));
-    if (!elf_has_magic(input_peek(copy)))
-        return error_create(ERROR_CORRUPT, "not an ELF file");
-    TRY(input_read_all(copy, bytes));
-    VECTOR_PUSH(&files->files,
-                (struct uncompressed_file){.source = file_identity_of(status), .copy = TAKE(copy)});
+    struct error *error = elf_unpack(source.bytes, &copy.spool, &copy.bytes);
+    if (error) {
+        spool_free(&copy.spool);
+        return error;
+    }
+    VECTOR_PUSH(&files->files, copy);
+    *bytes = copy.bytes;
     return NULL;
 }
