@@ -161,7 +161,7 @@ enum cause gap_cause(const struct site *site, enum cause cause)
                                                                          : cause;
     }
     enum cause found = object_status(site->info->object).cause;
-    bool explains = found == CAUSE_OBJECT_MISSING || found == CAUSE_BUILD_ID_MISMATCH ||
-                    found == CAUSE_BUILD_ID_UNRECORDED;
+    bool explains = found == CAUSE_OBJECT_MISSING || found == CAUSE_RESOURCE_LIMIT ||
+                    found == CAUSE_BUILD_ID_MISMATCH || found == CAUSE_BUILD_ID_UNRECORDED;
     return explains ? found : cause;
 }

@@ -265,9 +265,17 @@ static struct error *read_sum(struct loader *loader, const struct profile_reques
             report(loader->reporter, REPORT_WARNING, "%s: it is empty, and adds nothing", name);
             continue;
         }
+        if (reading->merge_threads && !profile->keep_samples && !loader->stored_naming.size)
+            sum_merge_threads(&sum);
+        size_t naming_size = loader->stored_naming.size;
         sum_begin_input(&sum);
         TRY(read_input(loader, name, request, profile));
         TRY(sum_end_input(&sum));
+        if (sum.merged_entries && !naming_size && loader->stored_naming.size)
+            return error_create(
+                ERROR_USAGE,
+                "%s was drawn with options that apply to all inputs; name it before so many others",
+                name);
     }
     if (one_event)
         sum_merge_events(profile);

@@ -82,6 +82,8 @@ static struct error *report_costs(struct run *run, struct table_options options,
 {
     struct analyzer_options *reading = run_options(run, &reading_group);
     reading->lines |= options.subject == BY_LINE;
+    if (options.subject != BY_THREAD)
+        allow_merged_threads(run);
     CLEANUP(view_free) struct view view;
     TRY(load_view(run, (struct load_request){0}, &view));
 

@@ -126,6 +126,15 @@ struct error *make_view(struct run *run, struct profile *profile, struct view *v
     return view_init(view, profile, &options);
 }
 
+void allow_merged_threads(struct run *run)
+{
+    const struct view_options *options = run_options(run, &selection_group);
+    struct analyzer_options *reading = run_options(run, &reading_group);
+    reading->merge_threads = !options->naming.pid && !options->naming.tid &&
+                             !options->naming.label_inputs && !options->selection.pids &&
+                             !options->selection.tids;
+}
+
 struct error *load_view(struct run *run, struct load_request request, struct view *view)
 {
     *view = (struct view){0};

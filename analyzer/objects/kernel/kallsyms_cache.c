@@ -4,14 +4,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "formats/decompress.h"
 #include "formats/text/transcoder.h"
 
 enum {
     PIECE_SIZE = 64 << 10,
-    /* Past either of these a file is taken to be no list, so that /dev/zero ends at once. */
+    /* Past this a file is taken to be no list. */
     MAX_BAD_LINES = 1 << 16,
-    MAX_BYTES_KEPT = 256 << 20, /* Real lists have up to 20 MB. */
+    /* A kernel with hundreds of modules lists 400,000 symbols in 20 MB. */
+    MAX_LINES = 2000000,
+    MAX_TEXT_SIZE = 128 << 20,
 };
 
 struct cached_list {
@@ -70,9 +73,15 @@ void kallsyms_cache_destroy(struct kallsyms_cache *cache)
     free(cache);
 }
 
-static struct error *not_a_list(void)
+/* `size` is how much text there has been so far. */
+static struct error *check_limits(const struct kallsyms *symbols, uint64_t size)
 {
-    return error_create(ERROR_CORRUPT, "it is not text in the form of /proc/kallsyms");
+    if (symbols->bad_lines > MAX_BAD_LINES || (size > MAX_TEXT_SIZE && !symbols->functions))
+        return error_create(ERROR_CORRUPT, "it is not text in the form of /proc/kallsyms");
+    if (symbols->lines > MAX_LINES || size > MAX_TEXT_SIZE)
+        return error_create(ERROR_UNSUPPORTED, "it has over %s lines or %d MB, which is the limit",
+                            format_count(MAX_LINES).text, MAX_TEXT_SIZE >> 20);
+    return NULL;
 }
 
 static bool is_plain_text(struct bytes start)
@@ -89,6 +98,7 @@ static struct error *read_file(struct cached_list *list, const struct candidate 
     if (fd < 0)
         return error_from_errno(errno, "cannot open it");
     AUTO_FREE uint8_t *piece = mem_resize(NULL, PIECE_SIZE, 1);
+    uint64_t total = 0;
     for (ssize_t size; (size = read(fd, piece, PIECE_SIZE));) {
         if (size < 0 && errno == EINTR)
             continue;
@@ -100,8 +110,7 @@ static struct error *read_file(struct cached_list *list, const struct candidate 
             kallsyms_add_text(&list->symbols, bytes);
         else
             write_bytes(&list->text, piece, size);
-        if (list->symbols.bad_lines > MAX_BAD_LINES || list->text.size > MAX_BYTES_KEPT)
-            return not_a_list();
+        TRY(check_limits(&list->symbols, total += size));
     }
     return NULL;
 }
@@ -112,12 +121,12 @@ static struct error *read_memory(struct kallsyms *symbols, struct bytes bytes)
     CLEANUP(input_close_cleanup) struct input *input = NULL;
     TRY(input_from_memory("cannot read it", bytes, &input));
     CLEANUP(writer_free) struct writer text = {0};
+    uint64_t total = 0;
     for (struct transcoder transcoder = transcoder_start(input); !transcoder.at_end;
          text.size = 0) {
         TRY(transcoder_read(&transcoder, &text));
         kallsyms_add_text(symbols, (struct bytes){(const uint8_t *)text.data, text.size});
-        if (symbols->bad_lines > MAX_BAD_LINES)
-            return not_a_list();
+        TRY(check_limits(symbols, total += text.size));
     }
     return NULL;
 }

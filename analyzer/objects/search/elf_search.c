@@ -85,8 +85,10 @@ static void search_symbol_dirs_by_id(struct elf_search *search)
     for (size_t i = 0; i < files.count; i++)
         search_in(&search->search, NULL, "%s", files.items[i].path);
     for (size_t i = 0; i < dirs->count && !files.count; i++)
-        search_reject(&search->search, dirs->folders[i], SEARCH_ABSENT, NULL,
-                      "no file under it has the build id");
+        search_reject(&search->search, dirs->folders[i],
+                      dirs->is_incomplete ? SEARCH_SHORTAGE : SEARCH_ABSENT, NULL,
+                      "no file under it %shas the build id",
+                      dirs->is_incomplete ? "that could be read " : "");
 }
 
 void elf_search_by_id(struct elf_search *search, const char *entry)

@@ -51,7 +51,9 @@ void search_places_init(struct search_places *places, const struct object_store_
 {
     *places = (struct search_places){
         .options = *options,
-        .symbol_dirs = {.folders = options->symbol_dirs, .count = options->symbol_dir_count},
+        .symbol_dirs = {.folders = options->symbol_dirs,
+                        .count = options->symbol_dir_count,
+                        .reporter = options->reporter},
     };
     if (options->sysroot)
         places->options.sysroot = places->sysroot = without_final_slashes(options->sysroot);

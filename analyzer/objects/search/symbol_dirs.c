@@ -1,5 +1,6 @@
 #include "analyzer/objects/search/symbol_dirs.h"
 
+#include <errno.h>
 #include <fts.h>
 #include <string.h>
 #include <unistd.h>
@@ -21,15 +22,29 @@ static int compare_entries(const FTSENT **a, const FTSENT **b)
     return strcmp((*a)->fts_name, (*b)->fts_name);
 }
 
+/* Other failures only mean that a file is of no use. */
+static void note_shortage(struct symbol_dirs *dirs, const char *path, struct error *error)
+{
+    if (error && error->is_shortage && !atomic_exchange(&dirs->is_incomplete, true))
+        report(dirs->reporter, REPORT_WARNING, "%s is not used: %s; " SHORTAGE_ADVICE, path,
+               error->message);
+    error_destroy(error);
+}
+
 /* A link to a file counts as that file. A link to a folder is not followed: it may lead to "/". */
 static void list_folder(struct symbol_dirs *dirs, const char *folder)
 {
     char *const roots[] = {(char *)folder, NULL};
     FTS *walk =
         fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, compare_entries);
-    if (!walk)
+    if (!walk) {
+        note_shortage(dirs, folder, error_from_errno(errno, "cannot list it"));
         return;
+    }
     for (const FTSENT *entry; (entry = fts_read(walk));) {
+        if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR)
+            note_shortage(dirs, entry->fts_path,
+                          error_from_errno(entry->fts_errno, "cannot list it"));
         if (entry->fts_info != FTS_F && entry->fts_info != FTS_SL && entry->fts_info != FTS_NSOK)
             continue;
         const char *path = arena_strdup(&dirs->arena, entry->fts_path);
@@ -117,7 +132,7 @@ struct listed_files symbol_dirs_with_id(struct symbol_dirs *dirs, const struct b
     if (once_begin(&dirs->identified)) {
         VECTOR_EACH (listed, &dirs->by_name) {
             struct listed_file file = *listed;
-            error_destroy(read_build_id(&file));
+            note_shortage(dirs, file.path, read_build_id(&file));
             if (file.id.size)
                 VECTOR_PUSH(&dirs->by_id, file);
         }

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/build_id.h"
 #include "base/parallel.h"
+#include "base/reporter.h"
 #include "base/vector.h"
 
 struct listed_file {
@@ -18,10 +19,12 @@ struct listed_files {
     size_t count;
 };
 
-/* Zeroed but for the first two members. */
+/* Zeroed but for the first three members. */
 struct symbol_dirs {
     const char *const *folders;
     size_t count;
+    const struct reporter *reporter;
+    atomic_bool is_incomplete; /* A file was left out for lack of memory or file descriptors. */
     struct once listed, identified;
     VECTOR(struct listed_file) by_name, by_id;
     struct arena arena;

@@ -1,8 +1,10 @@
 """`reflame pack`, and its archives as input."""
+import gzip
 import io
 import os
 import re
 import shutil
+import struct
 import tarfile
 
 from tests.support import harness, objects
@@ -60,6 +62,45 @@ class RealRecordings(objects.TestCase):
 
     def test_a_directory(self):
         self.check("--threads")
+
+
+class DamagedRecordings(objects.TestCase):
+    def assert_alike(self, name, cause):
+        """The archive, and an archive of that, give the recording's samples and warnings."""
+        self.reflame("pack", name, "-o", "a.zst")
+        self.reflame("pack", "a.zst", "-o", "b.zst")
+        results = []
+        for source in name, "a.zst", "b.zst":
+            done = self.reflame("fold", source)
+            warnings = "\n".join(re.findall("warning: .*", done.stderr))
+            warnings = re.sub(r"\(perf.data(/data.\d+)\)", r"\1", warnings)
+            results.append((done.stdout, warnings.replace(source, "INPUT")))
+        self.assertEqual(results, [results[0]] * 3)
+        self.assertTrue(results[0][0])
+        self.assertIn(cause, results[0][1])
+        return results[0][0]
+
+    def test_compression_that_is_cut_short(self):
+        spin = self.compile(LIBRARY + "int main(void) { spin(); }")
+        whole = self.record([spin], call_graph="fp").read_bytes()
+        piped = self.execute("perf", "inject", "-i", "perf.data", "-o", "-", binary=True).stdout
+        for content in whole, piped:
+            self.write("cut.gz", gzip.compress(content, 0)[:-len(content) // 4])
+            self.assert_alike("cut.gz", "cut short")
+
+    def test_folders_that_are_unfinished_or_lack_a_file(self):
+        self.record([self.compile(LIBRARY + "int main(void) { spin(); }")], "--threads",
+                    call_graph="fp", name="run")
+        last = max((self.scratch / "run").glob("data.*"), key=lambda path: path.stat().st_size)
+        last.rename(self.scratch / "run/data.999")
+        self.assert_alike("run", "that file is missing")
+        with open(self.scratch / "run/data", "r+b") as head:
+            offset, size = struct.unpack("=40xQQ", head.read(56))
+            head.truncate(offset + size)
+            head.seek(48)
+            head.write(bytes(8))
+        stacks = self.assert_alike("run", "unfinished")
+        self.assertEqual(self.reflame("fold", "run/data").stdout, stacks)
 
 
 class Archives(objects.TestCase):
@@ -188,6 +229,19 @@ class Archives(objects.TestCase):
         self.assert_refused(self.tar(("reflame-pack", b"reflame pack 2\n")), "format version 2")
         self.assert_refused(self.tar(LABEL), "holds no recording")
         self.assert_refused(self.tar(LABEL, ("perf.data", b"a;b 1\n")), "no recording")
+
+    def test_concatenated_archives_are_refused(self):
+        self.assert_refused(self.write("two.zst", self.packed().read_bytes() * 2), "concatenated")
+
+    def test_a_member_past_a_limit_is_refused_by_its_header(self):
+        label = (self.scratch / self.tar(LABEL)).read_bytes()[:1024]
+        for name, size, start, cause in [("a/binary", 1 << 30, b"", "over 1000 times its size"),
+                                         ("a/binary", 1 << 40, b"", "over 64 GB"),
+                                         ("perf.data", 1 << 40, b"PERFILE2", "header")]:
+            entry = tarfile.TarInfo(name)
+            entry.size = size
+            content = label + entry.tobuf() + start + bytes(1 << 20)
+            self.assert_refused(self.write("large.gz", gzip.compress(content)), cause)
 
     def test_damage_is_never_read_past(self):
         whole = self.packed().read_bytes()
