@@ -6,14 +6,23 @@
 #include <unistd.h>
 
 #include "analyzer/analyzer.h"
+#include "analyzer/load/held_messages.h"
 #include "analyzer/load/sum.h"
 #include "analyzer/objects/pack/pack.h"
+#include "base/in_order.h"
 #include "base/parallel.h"
 #include "base/path.h"
+#include "base/profile_append.h"
 #include "formats/identify.h"
 #include "formats/pprof/reader.h"
 #include "formats/svg/reader.h"
 #include "formats/text/text.h"
+
+enum {
+    /* Each worker holds its own symbols and unwind rules, so memory grows with their number. One
+     * recording keeps about four threads busy, and so these serve some thirty cores. */
+    MAX_INPUT_WORKERS = 8
+};
 
 struct loader {
     struct loader_options options;
@@ -22,6 +31,7 @@ struct loader {
     struct analyzer *analyzer;
     VECTOR(struct profile *) profiles;
     struct writer stored_naming;
+    bool has_analyzed;
 };
 
 struct loader *loader_create(const struct loader_options *options)
@@ -57,7 +67,7 @@ struct error *loader_object_store(struct loader *loader, struct object_store **s
 
 bool loader_has_analyzed(const struct loader *loader)
 {
-    return loader->analyzer;
+    return loader->has_analyzed;
 }
 
 const char *loader_stored_naming(struct loader *loader)
@@ -133,6 +143,7 @@ static struct error *analyze(struct loader *loader, struct input *input, struct 
         TRY(loader_object_store(loader, &store));
         loader->analyzer = analyzer_create(store, loader->options.reading);
     }
+    loader->has_analyzed = true;
     return analyzer_read(loader->analyzer, input, profile);
 }
 
@@ -244,6 +255,133 @@ static bool is_empty_file(const char *name)
            status.st_size == 0;
 }
 
+/* Reads inputs one after another, with an object store and an analyzer of its own. */
+struct input_worker {
+    struct message_holder messages;
+    struct analyzer_options reading;
+    struct loader *loader;
+};
+
+struct partial_sum {
+    struct profile profile;
+    struct error *error;
+    message_list messages;
+    struct writer stored_naming;
+};
+
+struct summing {
+    struct loader *loader;
+    const struct profile_request *request;
+    struct input_worker *workers; /* NULL if the loader reads every input itself. */
+    struct sum *sum;
+    size_t added;
+    struct string_pool shown_messages;
+    struct error *error;
+};
+
+static struct loader *loader_of_worker(struct summing *summing, unsigned index)
+{
+    struct input_worker *worker = &summing->workers[index];
+    if (!worker->loader) {
+        message_holder_init(&worker->messages);
+        struct loader_options options = summing->loader->options;
+        worker->reading = *options.reading;
+        options.reading = &worker->reading;
+        options.files.reporter = worker->reading.reporter = &worker->messages.reporter;
+        worker->loader = loader_create(&options);
+    }
+    return worker->loader;
+}
+
+static void *read_partial(void *context, size_t index, unsigned worker)
+{
+    struct summing *summing = context;
+    struct loader *loader = summing->workers ? loader_of_worker(summing, worker) : summing->loader;
+    const char *name = summing->request->inputs[index];
+    struct partial_sum *partial = NEW(struct partial_sum);
+    partial->profile.keep_samples = summing->request->keep_samples;
+    struct writer earlier_naming = loader->stored_naming;
+    loader->stored_naming = (struct writer){0};
+    if (is_empty_file(name))
+        report(loader->reporter, REPORT_WARNING, "%s: it is empty, and adds nothing", name);
+    else
+        partial->error = read_input(loader, name, summing->request, &partial->profile);
+    partial->stored_naming = loader->stored_naming;
+    loader->stored_naming = earlier_naming;
+    if (summing->workers)
+        partial->messages = message_holder_take(&summing->workers[worker].messages);
+    return partial;
+}
+
+static struct error *add_to_sum(struct summing *summing, const struct partial_sum *partial)
+{
+    struct loader *loader = summing->loader;
+    struct sum *sum = summing->sum;
+    const char *name = summing->request->inputs[summing->added++];
+    report_progress(loader->reporter, "Reading inputs", summing->added,
+                    summing->request->input_count);
+    bool had_naming = loader->stored_naming.size;
+    if (loader->options.reading->merge_threads && !sum->profile->keep_samples && !had_naming)
+        sum_merge_threads(sum);
+    if (sum->merged_entries && !had_naming && partial->stored_naming.size)
+        return error_create(
+            ERROR_USAGE,
+            "%s was drawn with options that apply to all inputs; name it before so many others",
+            name);
+    write_block(&loader->stored_naming, written_bytes(&partial->stored_naming));
+    sum_begin_input(sum);
+    profile_append(sum->profile, &partial->profile);
+    return sum_end_input(sum);
+}
+
+static bool add_partial(void *context, void *item)
+{
+    struct summing *summing = context;
+    struct loader *loader = summing->loader;
+    AUTO_FREE struct partial_sum *partial = item;
+    report_held(summing->error ? NULL : loader->reporter, &partial->messages,
+                &summing->shown_messages);
+    if (!summing->error)
+        summing->error = TAKE(partial->error);
+    if (!summing->error)
+        summing->error = add_to_sum(summing, partial);
+    error_destroy(partial->error);
+    writer_free(&partial->stored_naming);
+    profile_free(&partial->profile);
+    return !summing->error;
+}
+
+static struct error *read_side_by_side(struct loader *loader, const struct profile_request *request,
+                                       struct sum *sum)
+{
+    const struct analyzer_options *reading = loader->options.reading;
+    /* A caller that goes on to use the objects finds them in this loader's store alone. */
+    bool needs_one_store = reading->keep_objects || reading->observer;
+    struct input_worker workers[MAX_INPUT_WORKERS] = {0};
+    struct summing summing = {.loader = loader,
+                              .request = request,
+                              .workers = needs_one_store ? NULL : workers,
+                              .sum = sum};
+    run_in_order(&(struct in_order){
+        .count = request->input_count,
+        .threads = reading->threads,
+        .workers = needs_one_store ? 1 : min_u64(max_u64(reading->threads, 1), MAX_INPUT_WORKERS),
+        .make = read_partial,
+        .consume = add_partial,
+        .context = &summing,
+    });
+    for (size_t i = 0; i < MAX_INPUT_WORKERS && !needs_one_store; i++) {
+        if (!workers[i].loader)
+            continue;
+        loader->has_analyzed |= workers[i].loader->has_analyzed;
+        loader_destroy(workers[i].loader);
+        message_list late = message_holder_take(&workers[i].messages);
+        report_held(loader->reporter, &late, &summing.shown_messages);
+    }
+    string_pool_free(&summing.shown_messages);
+    return summing.error;
+}
+
 static struct error *read_sum(struct loader *loader, const struct profile_request *request,
                               struct profile *profile)
 {
@@ -259,24 +397,7 @@ static struct error *read_sum(struct loader *loader, const struct profile_reques
         .profile = profile,
         .needs_one_event = one_event && reading->weight == WEIGHT_PERIOD,
     };
-    for (size_t i = 0; i < request->input_count; i++) {
-        const char *name = request->inputs[i];
-        if (is_empty_file(name)) {
-            report(loader->reporter, REPORT_WARNING, "%s: it is empty, and adds nothing", name);
-            continue;
-        }
-        if (reading->merge_threads && !profile->keep_samples && !loader->stored_naming.size)
-            sum_merge_threads(&sum);
-        size_t naming_size = loader->stored_naming.size;
-        sum_begin_input(&sum);
-        TRY(read_input(loader, name, request, profile));
-        TRY(sum_end_input(&sum));
-        if (sum.merged_entries && !naming_size && loader->stored_naming.size)
-            return error_create(
-                ERROR_USAGE,
-                "%s was drawn with options that apply to all inputs; name it before so many others",
-                name);
-    }
+    TRY(read_side_by_side(loader, request, &sum));
     if (one_event)
         sum_merge_events(profile);
     if (sum.has_named && sum.has_unnamed)

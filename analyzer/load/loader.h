@@ -1,8 +1,8 @@
 /* From the names of inputs to profiles: the one way in for every command.
  *
- * An input's kind is told from its bytes, and "-" is standard input. All the inputs of a loader
- * share one object store and one analyzer. The profiles and the store that these functions give
- * belong to the loader. */
+ * An input's kind is told from its bytes, and "-" is standard input. The inputs of a sum are read
+ * side by side, unless the options keep the objects: only then are they all in the loader's store.
+ * The profiles and the store that these functions give belong to the loader. */
 #pragma once
 
 #include "analyzer/objects/store.h"

@@ -1,6 +1,7 @@
 """Many threads give the bytes that one gives. Under ThreadSanitizer this also finds races."""
 import collections
 import random
+import re
 
 from tests.support import floors, harness
 
@@ -23,6 +24,24 @@ class Threads(harness.TestCase):
     def test_code_analysis_shared_by_several_inputs(self):
         folder = self.fixture("steps/x86-64.tar.xz") / "none"
         self.check("fold", *[folder / "perf.data"] * 8, "--sysroot", folder / "sysroot")
+
+    def test_inputs_of_every_kind_side_by_side(self):
+        folder = self.fixture("demo/demo.tar.xz")
+        options = ["--symbol-dir", folder / "app", "--weight", "samples"]
+        recording = folder / "perf.data"
+        inputs = [recording, self.write("fractions.folded", "a;b 0.25\n"), self.write("empty", "")]
+        for command in ("svg", "script", "pack"):
+            inputs.append(self.scratch / f"{command}.out")
+            self.reflame(command, recording, *options[:2], "-o", inputs[-1])
+        self.check("svg", "-o", "-", "--label-inputs", *inputs * 5, *options)
+        self.assertEqual(self.reflame("fold", *inputs * 5, *options, "-j", 1).stderr,
+                         self.reflame("fold", *inputs * 5, *options, "-j", 16).stderr)
+
+    def test_the_first_bad_input_is_the_one_that_is_named(self):
+        good = self.write("good", "a;b 1\n")
+        bad = [self.write(f"bad{i}", b"PERFILE2") for i in range(20)]
+        stderr = self.reflame("fold", *[good] * 20, *bad, "-j", 16, status=1).stderr
+        self.assertEqual(re.findall(r"bad\d+", stderr), ["bad0"])
 
     def test_a_large_tree_is_merged_and_sorted_in_pieces(self):
         """Names that begin with each other sort in another order as lines than in the tree."""

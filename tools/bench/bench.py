@@ -1,7 +1,9 @@
 """What the parts of the benchmark share. A part is a file part_NAME.py here, with `run(bench)`."""
 import dataclasses
 import operator
+import os
 import pathlib
+import shutil
 import statistics
 import subprocess
 import sys
@@ -62,6 +64,14 @@ class Bench:
         print(f"{'ok  ' if met else 'MISS'} {what}: {ratio:.2f} ({relation} {target})", flush=True)
         if not met:
             self.missed.append(what)
+
+
+def samply_import(recording: pathlib.Path) -> Command:
+    installed = pathlib.Path(os.environ.get("REFLAME_CONDA", "build/conda"), "samply/bin/samply")
+    samply = shutil.which(os.environ.get("SAMPLY", "samply")) or shutil.which(str(installed))
+    if not samply:
+        sys.exit("samply is not installed: run `make setup bench`, or name it in SAMPLY.")
+    return [os.path.abspath(samply), "import", "--save-only", "-o", "profile.json.gz", recording]
 
 
 def perf_script(recording: pathlib.Path) -> Command:

@@ -38,4 +38,4 @@ def run(bench: Bench) -> None:
     ours, alone = bench.measure({"reflame": bench.fold(recording),
                                  "zstd": ["zstd", "--test", "--quiet", stream]}).values()
     print(f"     reflame fold --no-inline: {ours}; zstd --test: {alone}")
-    bench.expect("time over that of decompressing", ours.seconds / alone.seconds, "at most", 1.5)
+    bench.expect("time over that of decompressing", ours.seconds / alone.seconds, "at most", 1.3)

@@ -1,9 +1,7 @@
 """Time and peak memory beside perf and samply."""
-import os
-import shutil
 import statistics
 
-from tools.bench.bench import Bench, Cost, perf_script
+from tools.bench.bench import Bench, Cost, perf_script, samply_import
 from tools.common.table import print_table
 from tools.workloads.recorder import WORKLOADS
 
@@ -12,37 +10,29 @@ SAMPLY, PERF = "samply import --save-only", "perf script --no-inline"
 
 
 def expect_speed(bench: Bench, costs: dict[str, dict[str, Cost]], ours: str, mean: float,
-                 relation: str, each: float) -> None:
+                 each: float) -> None:
     ratios = {name: cost[SAMPLY].seconds / cost[ours].seconds for name, cost in costs.items()}
     for name, ratio in ratios.items():
-        bench.expect(f"speed of `{ours}` over samply's, {name}", ratio, relation, each)
+        bench.expect(f"speed of `{ours}` over samply's, {name}", ratio, "at least", each)
     bench.expect(f"speed of `{ours}` over samply's, geometric mean",
                  statistics.geometric_mean(ratios.values()), "at least", mean)
 
 
 def run(bench: Bench) -> None:
-    samply = shutil.which(os.environ.get("SAMPLY", "samply"))
     recordings = {workload: bench.recorder.record(workload) for workload in WORKLOADS}
     costs, rows = {}, []
     for name, recording in recordings.items():
         commands = {FOLD: bench.fold(recording), PLAIN: [bench.reflame, recording],
-                    PERF: perf_script(recording)}
-        if samply:
-            commands[SAMPLY] = [os.path.abspath(samply), "import", "--save-only", recording]
+                    PERF: perf_script(recording), SAMPLY: samply_import(recording)}
         costs[name] = bench.measure(commands)
         rows.append([f"{name}, {recording.stat().st_size / 1e6:.0f} MB",
-                     *(str(costs[name].get(tool, "not installed"))
-                       for tool in (FOLD, PLAIN, SAMPLY, PERF))])
+                     *(str(costs[name][tool]) for tool in (FOLD, PLAIN, SAMPLY, PERF))])
     print_table(["Workload", *(f"`{tool}`" for tool in (FOLD, PLAIN, SAMPLY, PERF))], rows)
     over_perf = statistics.geometric_mean(cost[PERF].seconds / cost[FOLD].seconds
                                           for cost in costs.values())
     print(f"     speed of `{FOLD}` over perf's, geometric mean: {over_perf:.2f}")
-    if not samply:
-        print("samply is not installed, so its ratios were not checked. It is on conda-forge; "
-              "put it on PATH, or name it in SAMPLY.")
-        return
-    expect_speed(bench, costs, FOLD, 6, "at least", 3)
-    expect_speed(bench, costs, PLAIN, 2.5, "above", 1)
+    expect_speed(bench, costs, FOLD, mean=10, each=6)
+    expect_speed(bench, costs, PLAIN, mean=6, each=4)
     for name, cost in costs.items():
         bench.expect(f"memory of `{FOLD}` over samply's, {name}",
                      cost[FOLD].megabytes / cost[SAMPLY].megabytes, "below", 1)

@@ -1,20 +1,48 @@
-"""What a second thread gains on gxx."""
+"""What a second thread gains, and what the critical path says of more."""
 import os
+import re
+import statistics
+import subprocess
 
-from tools.bench.bench import Bench
+from tools.bench.bench import Bench, Command
 
 MANY_CORES = 16
+
+
+def work_and_path(bench: Bench, command: Command) -> tuple[float, float]:
+    """The CPU seconds of all tasks, and of the longest chain of them: see base/critical_path.h."""
+    runs = []
+    for _ in range(bench.runs):
+        done = subprocess.run([*command, "-j", str(MANY_CORES)], cwd=bench.scratch, check=True,
+                              env={**bench.recorder.environment, "REFLAME_CRITICAL_PATH": "1"},
+                              stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        runs.append(re.findall(r"work: ([\d.]+) s; critical path: ([\d.]+) s", done.stderr)[0])
+    work, path = (statistics.median(map(float, column)) for column in zip(*runs))
+    return work, path
+
+
+def gain_range(work: float, path: float, cores: int) -> str:
+    """Brent's bounds for a scheduler that leaves no core idle while a task is ready."""
+    return f"{work / (path + (work - path) / cores):.2f} to {min(cores, work / path):.2f}"
 
 
 def run(bench: Bench) -> None:
     if len(os.sched_getaffinity(0)) < 2:
         print("Not measured: there is only one core.")
         return
-    recording = bench.recorder.record("gxx")
-    one, two = bench.measure({jobs: bench.fold(recording, "-j", jobs) for jobs in "12"}).values()
-    gain = one.seconds / two.seconds
-    serial = min(max(2 / gain - 1, 0), 1)
-    print(f"     one thread: {one}; two: {two}")
-    print(f"     by Amdahl's law {serial:.0%} is serial, and {MANY_CORES} cores would gain at most "
-          f"{1 / (serial + (1 - serial) / MANY_CORES):.1f} times")
-    bench.expect("speed of two threads over one", gain, "at least", 1.6)
+    for workload in ("gxx", "python"):
+        recording = bench.recorder.record(workload)
+        for name, command in (("fold --no-inline", bench.fold(recording)),
+                              ("svg", [bench.reflame, recording])):
+            one, two = bench.measure({jobs: [*command, "-j", jobs] for jobs in "12"}).values()
+            work, path = work_and_path(bench, command)
+            print(f"     {workload}, {name}: one thread {one}; two {two}; gain "
+                  f"{one.seconds / two.seconds:.2f}\n"
+                  f"       work {work:.3f} s over critical path {path:.3f} s is {work / path:.2f}, "
+                  f"which projects {gain_range(work, path, 2)} for two cores and "
+                  f"{gain_range(work, path, MANY_CORES)} for {MANY_CORES}")
+            if name != "svg":
+                bench.expect(f"speed of two threads over one, {workload}",
+                             one.seconds / two.seconds, "at least", 1.8)
+            elif workload == "gxx":
+                bench.expect("work over the critical path, gxx", work / path, "at least", 10)

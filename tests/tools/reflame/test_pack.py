@@ -209,7 +209,10 @@ class Archives(objects.TestCase):
     def test_several_inputs_equal_their_sum_and_share_equal_files(self):
         first, second = self.packed("a.data"), self.packed("b.data")
         self.reflame("pack", "a.data", "-o", "empty.zst")
-        self.assert_frames(NAMED * 2 + ["[program]"] * 2, first, "a.data", "empty.zst", second)
+        # Files are shared among the inputs that one thread reads.
+        for jobs in (4, 1):
+            self.assert_frames(NAMED * 2 + ["[program]"] * 2, first, "a.data", "empty.zst", second,
+                               "-j", jobs)
         self.assertEqual(self.stderr.count("/binary): found"), 1)
 
     def test_member_names_write_nothing(self):
