@@ -79,3 +79,24 @@ class PublicText(harness.TestCase):
                 self.assertEqual(done.stderr, "")
                 self.assertEqual(sum(harness.parse_folded(done.stdout).values()),
                                  path.read_text().count(" cpu-clock"))
+
+    def test_fields_that_need_other_machines(self):
+        """Branch records and tracepoints, as perf prints public recordings."""
+        cases = {"quipper/perf.data.branch-4.14": "brstack brstacksym brstackoff flags",
+                 "quipper/perf.data.callgraph_and_branch-3.4": "brstack brstacksym brstackoff",
+                 "quipper/perf.data.branch_stack_hw_index": "brstack brstacksym",
+                 "quipper/perf.data.systemwide.0-3.8": "misc pid",
+                 "perfparser/probe.data.file": "trace"}
+        for name, fields in cases.items():
+            for base in "comm,tid,time,event,ip,sym,dso", "comm,tid,event,ip,sym,dso":
+                expected = None
+                for field in ["ip", *fields.split()]:
+                    with self.subTest(name, fields=f"{base},{field}"):
+                        printed = self.execute(harness.need("perf"), "script", "-f", "-F",
+                                               f"{base},{field}", "-i",
+                                               harness.shared("public", name), binary=True).stdout
+                        done = self.reflame("fold", "--all", "--event", "all", input=printed)
+                        expected = expected or done.stdout
+                        self.assertEqual(done.stderr, "")
+                        self.assertEqual(harness.parse_folded(done.stdout),
+                                         harness.parse_folded(expected))
