@@ -58,13 +58,16 @@ void listing_stack_set_thread(struct listing_stack *stack, struct span name, int
     };
 }
 
-/* "+161" or "+0xa1". */
+/* "+161", "+0xa1", or with the function's size, "+0xa1/0x130". */
 static void drop_offset(struct span *symbol)
 {
     const char *plus = memrchr(symbol->start, '+', span_length(*symbol));
+    if (!plus || plus == symbol->start)
+        return;
+    struct span digits = {plus + 1, symbol->end};
+    digits.end = span_find(digits, "/0x") ?: digits.end;
     uint64_t offset;
-    if (plus && plus > symbol->start &&
-        span_to_hex((struct span){plus + 1, symbol->end}, &offset) && is_digit(plus[1]))
+    if (span_to_hex(digits, &offset) && is_digit(*digits.start))
         symbol->end = plus;
 }
 
@@ -105,6 +108,7 @@ static struct script_frame parse_frame(struct span text)
     if (is_address && span_to_hex(word, &address)) {
         frame.address = address;
         text = rest;
+        span_take_prefix(&text, ": "); /* SystemTap */
     }
     frame.object = take_object(&text);
     frame.symbol = without_quotes(text);

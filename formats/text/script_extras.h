@@ -11,6 +11,13 @@ enum {
     ADDRESS_COLUMNS = 16 /* perf pads every address to so many. */
 };
 
+/* perf pads with blanks, where symbol lists and hex dumps pad with zeros. */
+static inline bool is_perf_number(struct span word)
+{
+    uint64_t number;
+    return span_to_hex(word, &number) && (*word.start != '0' || span_length(word) == 1);
+}
+
 /* `text` is a sample's line, or a part of it that runs to its end. */
 struct span without_trailing_fields(struct span text);
 

@@ -135,13 +135,12 @@ static const char *find_wide_number(struct span text)
     struct span rest = text;
     for (const char *previous = text.start; !span_is_empty(rest);) {
         struct span word = span_take_first_word(&rest);
-        uint64_t number;
         bool is_first = previous == text.start;
         /* A first word in 16 columns may also be a thread's name, such as "cc1". */
         bool is_wide = word.end - previous >= ADDRESS_WIDTH ||
                        (is_first && word.end - previous == ADDRESS_WIDTH - 1 &&
                         (is_digit(*word.start) || span_length(word) > strlen("deadbeef")));
-        if (is_wide && span_to_hex(word, &number))
+        if (is_wide && is_perf_number(word))
             return previous;
         previous = word.end;
     }
@@ -234,7 +233,7 @@ static void parse_after_time(const char *start, struct span rest, struct script_
 static bool parse_untimed(struct span line, struct span event, struct script_heading *heading)
 {
     struct span before = {line.start, event.start};
-    if (!parse_event(event, heading))
+    if (consists_of(event, "0123456789:") || !parse_event(event, heading))
         return false;
     heading->details = (struct span){event.end, line.end};
     parse_thread_and_period(before, event, heading);
@@ -280,11 +279,10 @@ bool parse_script_heading(struct span line, struct script_heading *heading)
 struct span find_frame_in_details(const struct script_heading *heading)
 {
     struct span rest = without_trailing_fields(heading->details), found = {rest.end, rest.end};
-    uint64_t address;
     for (const char *previous = rest.start; !span_is_empty(rest);) {
         struct span word = span_take_first_word(&rest);
         bool is_first = previous == heading->details.start;
-        if (span_to_hex(word, &address) &&
+        if (is_perf_number(word) &&
             (word.end - previous >= ADDRESS_WIDTH || (is_first && span_ends_with(rest, ")"))))
             found.start = previous;
         /* What follows is the target of a branch. */

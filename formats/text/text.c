@@ -38,7 +38,12 @@ static bool has_frame_layout(const struct line_counts *counts, struct span line,
                              const struct script_frame *frame)
 {
     struct span rest = line, address = span_take_first_word(&rest);
-    return counts->timed_headings || !span_is_empty(frame->object) || frame->offset ||
+    if (counts->timed_headings)
+        return true;
+    if (!is_perf_number(address) && *line.start != '\t')
+        return false;
+    return span_starts_with(frame->object, "/") || span_starts_with(frame->object, "[") ||
+           frame->offset ||
            (*line.start == '\t' && !span_is_empty(rest) && !span_find(rest, " ")) ||
            (is_blank(*line.start) && address.end - line.start >= ADDRESS_COLUMNS);
 }
@@ -90,6 +95,15 @@ static void count_line(struct line_counts *counts, struct span line, uint64_t nu
     }
 }
 
+/* "#0 0x4008 in main", as debuggers and sanitizers print, is no comment. */
+static bool is_numbered_frame(struct span line)
+{
+    struct span word = span_take_first_word(&line);
+    uint64_t number;
+    return span_take_prefix(&word, "#") && span_to_decimal(word, &number) &&
+           span_starts_with(line, "0x");
+}
+
 static void count_lines(struct line_counts *counts, struct lines *lines)
 {
     for (struct span line; counts->lines < COUNTED_LINES && lines_next(lines, &line);) {
@@ -100,7 +114,8 @@ static void count_lines(struct line_counts *counts, struct lines *lines)
             bool is_gap = counts->frames_with_tabs && is_trailing_fields(line);
             counts->gaps_after_frames += is_gap;
             counts->in_sample = !is_gap;
-        } else if (!is_folded_comment(line) && !is_tool_message(line)) {
+        } else if ((!is_folded_comment(line) || is_numbered_frame(line)) &&
+                   !is_tool_message(line)) {
             size_t frames = counts->frames + counts->flat_samples;
             count_line(counts, line, lines->number);
             counts->in_sample = counts->frames + counts->flat_samples > frames;

@@ -82,6 +82,7 @@ class Blocks(text.TextCase):
             ("  b'submit_bio'\n  b'main'\n    b'dd' [12]\n    7\n", "dd;main;submit_bio"),
             ("  ffffffff81000010 vfs_read+0x10\n  401136 main+0x4 [srv]\n    7\n",
              "main;vfs_read_[k]"),
+            (" 0xffffffff81000010 : vfs_read+0x0/0x130 [kernel]\n\t7\n", "vfs_read_[k]"),
             ("    waker:  b 2\n    wake\n    --   --\n    sleep\n    target:  a 1\n        7\n",
              "a 1;sleep;--;wake;b 2"),
             ("\n              srv`parse+0x1\n              srv`main+0x2\n                7\n",
@@ -108,6 +109,12 @@ class OtherTools(text.TextCase):
                             "#\t0x43a0\tmain.add+0x10\t/a.go:3\n",
             "memleak": "[11:16:33] Top 1 stacks with outstanding allocations:\n"
                        "\t80 bytes in 5 allocations from stack\n\t\tadd+0x6d [srv]\n",
+            "readelf": "Symbol table '.symtab' contains 2 entries:\n"
+                       "     1: 0000000000001139    20 FUNC    GLOBAL DEFAULT   14 add\n",
+            "od": "000000 00010102464c457f 0000000000000000\n"
+                  "000010 00000001003e0003 00000000000010a0\n",
+            "py-spy dump": "Thread 1 (idle)\n    add (a.py:3)\n    main (a.py:9)\n",
+            "a sanitizer": "    #0 0x4008 in add /a.c:3\n    #1 0x4010 in main /a.c:9\n",
             "uniq -c": "     12 add\n      3 main\n",
             "/proc/PID/stack": "[<0>] do_wait+0x164/0x300\n[<0>] kernel_wait4+0xb4/0x160\n",
             "strace -k": "read(0, \"\", 1) = 0\n > /lib/libc.so.6(read+0xd) [0xf81ed]\n",
