@@ -54,6 +54,7 @@ struct surroundings {
     struct address_space *user, *kernel;
     struct address_space *before_exec; /* While an exec may still be under way. */
     struct unwind_info *kernel_info;   /* For kernel addresses in no mapping. */
+    struct unwind_info *generated;     /* The process's generated code, or NULL if it has none. */
     enum exec_stage exec_stage;
 };
 

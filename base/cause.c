@@ -9,6 +9,8 @@ static const struct {
     [CAUSE_CHAIN_DEPTH_LIMIT] = {"chain-depth-limit", "the call chain reached its depth limit"},
     [CAUSE_STACK_DUMP_TOO_SMALL] = {"stack-dump-too-small", "the stack is larger than its dump"},
     [CAUSE_STACK_UNREADABLE] = {"stack-unreadable", "the kernel could not copy the stack"},
+    [CAUSE_GOROUTINE_STACK] = {"goroutine-stack-missing",
+                               "Go had switched from the goroutine's stack to the system stack"},
     [CAUSE_NO_UNWIND_INFO] = {"no-unwind-info", "the code has no usable unwind information"},
     [CAUSE_ANALYSIS_LIMIT] =
         {"analysis-limit", "the code has no unwind tables, and is beyond the limits of analysis"},

@@ -37,7 +37,7 @@ static struct shown_step describe_step(const struct trace *trace, size_t index)
         .object = site ? site->info->object->path : NULL,
         .found_by = frame_method_name(frame->method),
     };
-    const struct arch *arch = site ? unwind_info_arch(site->info) : NULL;
+    const struct arch *arch = site ? unwind_info_rule_arch(site->info) : NULL;
     if (!arch)
         return step;
     uint64_t caller_sp = index + 1 < trace->frames.count ? frame[1].sp : trace->outcome.caller_sp;

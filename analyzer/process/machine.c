@@ -8,6 +8,7 @@
 #include "analyzer/objects/store.h"
 #include "analyzer/options.h"
 #include "analyzer/process/moved_code.h"
+#include "analyzer/unwind/runtimes/runtimes.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "base/text.h"
 
@@ -117,6 +118,24 @@ static void follow_exec(struct process *process, const struct perf_mmap *mmap)
         process_finish_exec(process);
 }
 
+/* Keeps track of which of a process's objects are its program and its generated code. */
+static void note_code(struct machine *machine, struct process *process, struct unwind_info *info)
+{
+    if (info->object->kind == OBJECT_FILE) {
+        process->program = process->program ?: info;
+        if (process->generated || !is_runtime_file(info->object->name))
+            return;
+        struct recorded_mapping anonymous = {.path = "//anon", .pid = process->pid};
+        info = unwind_info_table_get(machine->unwind_infos,
+                                     origin_intern(origin(machine), &anonymous));
+    }
+    if (info->object->kind == OBJECT_JIT) {
+        process->generated = info;
+        unwind_info_set_process(info, process->program ? process->program->object : NULL,
+                                machine->arch);
+    }
+}
+
 static void apply_mmap(struct machine *machine, const struct perf_mmap *mmap, uint64_t time)
 {
     if (mmap->cpumode == PERF_CPUMODE_GUEST_KERNEL || mmap->cpumode == PERF_CPUMODE_GUEST_USER)
@@ -149,9 +168,9 @@ static void apply_mmap(struct machine *machine, const struct perf_mmap *mmap, ui
         .time = time,
         .is_kernel = is_kernel,
     };
-    const struct unwind_info *info = map(machine, space, &recorded);
-    if (process && !process->program && info->object->kind == OBJECT_FILE)
-        process->program = info;
+    struct unwind_info *info = map(machine, space, &recorded);
+    if (process)
+        note_code(machine, process, info);
 }
 
 static void apply_ksymbol(struct machine *machine, const struct perf_ksymbol *symbol, uint64_t time)
@@ -250,6 +269,7 @@ void machine_place(struct machine *machine, struct perf_origin where, struct sam
         .kernel = address_space_keep(machine->kernel),
         .before_exec = address_space_keep(process->before_exec),
         .kernel_info = machine->kernel_info,
+        .generated = process->generated,
         .exec_stage = process->exec_stage,
     };
     sample->facts.time = sample->record.time;

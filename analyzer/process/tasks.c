@@ -96,6 +96,7 @@ void tasks_fork(struct tasks *tasks, const struct perf_task *fork, uint64_t time
         return;
     child->process->space = address_space_keep(parent->process->space);
     child->process->program = parent->process->program;
+    child->process->generated = parent->process->generated;
     /* A daemon forks twice, and the process in between is rarely sampled. So a parent without
      * samples passes on its own parent as the origin of the stack. */
     bool passes_on = parent->profile_thread == NO_ID && parent->lineage.parent;
@@ -129,6 +130,7 @@ void tasks_rename(struct tasks *tasks, const struct perf_comm *comm, string_id n
     thread->process->before_exec = TAKE(thread->process->space);
     thread->process->exec_stage = EXEC_LOADING;
     thread->process->program = NULL;
+    thread->process->generated = NULL;
 }
 
 void process_finish_exec(struct process *process)

@@ -13,6 +13,7 @@ struct process {
     struct address_space *before_exec; /* Until the exec is done. */
     enum exec_stage exec_stage;
     const struct unwind_info *program; /* The first file whose code it mapped, or NULL. */
+    struct unwind_info *generated;     /* The generated code that it last mapped, or NULL. */
 };
 
 struct thread {

@@ -91,7 +91,7 @@ static uint64_t size_by_rule(const struct arch *arch, const struct unwind_rule *
 
 static uint64_t frame_size(struct site *call)
 {
-    return size_by_rule(unwind_info_arch(call->info), site_rule(call));
+    return size_by_rule(unwind_info_rule_arch(call->info), site_rule(call));
 }
 
 /* The search for a function that no sample shows, between `seen` and `callee`. */

@@ -25,7 +25,7 @@ static struct site *entry_site(const struct call_chain *chain, uint32_t index)
 
 static enum record_state record_of(struct site *site)
 {
-    const struct arch *arch = site ? unwind_info_arch(site->info) : NULL;
+    const struct arch *arch = site ? unwind_info_rule_arch(site->info) : NULL;
     return arch ? frame_record_state(arch, site_rule(site)) : RECORD_UNKNOWN;
 }
 
@@ -54,7 +54,7 @@ static void take_link_register(struct chain_reader *reader)
 {
     const struct call_chain *chain = reader->chain;
     struct site *leaf = reader->last;
-    if (!leaf || !unwind_info_arch(leaf->info) ||
+    if (!leaf || !unwind_info_rule_arch(leaf->info) ||
         !register_is_known(chain->registers, chain->arch->link_slot))
         return;
     struct site *link =
@@ -147,8 +147,39 @@ static bool record_is_plausible(const struct chain_reader *reader, struct site *
         return true;
     /* A call by pointer or through a stub may have led to a function that does keep a record. */
     return evidence_leads_elsewhere(chain->evidence, caller) &&
-           (!rule_saved(site_rule(reader->last), unwind_info_arch(reader->last->info)->fp_slot) ||
+           (!rule_saved(site_rule(reader->last),
+                        unwind_info_rule_arch(reader->last->info)->fp_slot) ||
             evidence_starts_thread(chain->evidence, caller, NULL));
+}
+
+/* A bytecode handler without a frame record runs for an interpreter frame, which the kernel passed
+ * over. All those frames have one return address, so one from further out in the chain will do. */
+static struct site *interpreter_of_handler(const struct chain_reader *reader)
+{
+    const struct call_chain *chain = reader->chain;
+    if (!chain->has_generated_code || site_rule(reader->last)->trust == TRUST_EXACT ||
+        evidence_runtime(chain->evidence, reader->last).role != CODE_HANDLER)
+        return NULL;
+    for (uint32_t i = reader->next; i < chain->entries.count; i++) {
+        struct site *site = entry_site(chain, i);
+        if (!site_is_return_address(site))
+            break;
+        if (site_rule(site)->trust != TRUST_EXACT &&
+            evidence_runtime(chain->evidence, site).role == CODE_INTERPRETER)
+            return site;
+    }
+    return NULL;
+}
+
+/* Older versions of Go switch stacks in functions without a frame record. All other Go functions
+ * that make calls have one, so exactly one frame is missing. The exception is a call of morestack,
+ * which comes before its caller's record. */
+static struct site *caller_of_stack_switch(const struct chain_reader *reader, struct site *outer)
+{
+    struct site *caller = only_caller(reader, outer);
+    if (!caller)
+        return NULL;
+    return caller->role == SITE_RETURN && record_of(caller) == RECORD_PRESENT ? caller : NULL;
 }
 
 /* False if the entry is no caller. */
@@ -157,9 +188,19 @@ static bool take_caller(struct chain_reader *reader, struct site *caller)
     struct evidence *evidence = reader->chain->evidence;
     struct site *callee = reader->last;
     enum record_state record = record_of(callee);
+    bool switched_stacks = record != RECORD_PRESENT && evidence_switched_stacks(evidence, callee);
     /* A function's address is the most common thing that a stray pointer leads to. */
-    if (!site_is_return_address(caller) || (site_is_entry_stub(caller) && record != RECORD_PRESENT))
+    if (!site_is_return_address(caller) ||
+        (site_is_entry_stub(caller) && record != RECORD_PRESENT && !switched_stacks))
         return false;
+    struct site *between = record != RECORD_ABSENT ? NULL
+                           : switched_stacks       ? caller_of_stack_switch(reader, caller)
+                                                   : interpreter_of_handler(reader);
+    if (between) {
+        add(reader, between, METHOD_ANALYZED);
+        callee = between;
+        record = RECORD_PRESENT;
+    }
     enum reach reach = evidence_reaches(evidence, caller, callee);
     bool after_signal = callee && site_rule(callee)->flags & RULE_SIGNAL;
     bool is_adjacent = reach != REACH_NO && !after_signal;
@@ -167,7 +208,7 @@ static bool take_caller(struct chain_reader *reader, struct site *caller)
     if (record == RECORD_ABSENT)
         is_adjacent = reach == REACH_YES && !evidence_target_keeps_record(evidence, caller);
     if (!is_adjacent) {
-        if (record == RECORD_ABSENT && !record_is_plausible(reader, caller))
+        if (record == RECORD_ABSENT && !switched_stacks && !record_is_plausible(reader, caller))
             return false;
         if (!VECTOR_LAST(&reader->trace->frames).gap)
             trace_skip(reader->trace, CAUSE_NO_FRAME_POINTER);
@@ -191,9 +232,11 @@ static bool ends_in_start(const struct chain_reader *reader, struct site *last, 
         return false;
     if (evidence_starts_thread(chain->evidence, last, inner))
         return true;
-    /* Names are slow to look up, so chains that end in garbage are not asked about. */
-    bool ends_cleanly =
-        reader->next >= chain->entries.count || !perf_word(chain->entries, reader->next);
+    /* Names are slow to look up, so chains that end in garbage are not asked about. Go's always do
+     * where C started the thread. */
+    bool ends_cleanly = reader->next >= chain->entries.count ||
+                        !perf_word(chain->entries, reader->next) ||
+                        (inner && site_rule(inner)->flags & RULE_IMPLICIT_RECORD);
     return ends_cleanly && !chain->at_limit &&
            (evidence_in_start(chain->evidence, last) ||
             unwind_info_is_entry(last->info, site_instruction(last)));
@@ -220,6 +263,8 @@ static void finish(const struct chain_reader *reader)
         trace->outcome.end = END_OUTERMOST;
     else if (!dropped && chain->at_limit)
         trace_cut(trace, CAUSE_CHAIN_DEPTH_LIMIT);
+    else if (evidence_switched_stacks(chain->evidence, last->site))
+        trace_cut(trace, CAUSE_GOROUTINE_STACK);
     else if (!dropped && record == RECORD_PRESENT)
         trace_cut(trace, CAUSE_STACK_UNREADABLE);
     else if (dropped && record == RECORD_PRESENT && !entry_site(chain, reader->next))

@@ -16,6 +16,7 @@ struct call_chain {
     struct evidence *evidence;
     struct perf_words entries;         /* At least the sampled address. */
     bool at_limit;                     /* The kernel stopped because the chain was full. */
+    bool has_generated_code;           /* The process has, so it may run a language runtime. */
     const struct arch *arch;           /* Or NULL. */
     const struct registers *registers; /* Any that were recorded. */
 };

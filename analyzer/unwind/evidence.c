@@ -1,6 +1,7 @@
 #include "analyzer/unwind/evidence.h"
 
 #include "analyzer/unwind/rules/frame_record.h"
+#include "analyzer/unwind/runtimes/runtimes.h"
 #include "analyzer/unwind/unwind_info.h"
 
 enum {
@@ -25,6 +26,8 @@ enum question {
     ASK_IS_MAIN,
     ASK_IS_CLONE,
     ASK_IS_FORK_RETURN,
+    ASK_RUNTIME,
+    ASK_SWITCHED_STACKS,
 };
 
 struct evidence_entry {
@@ -33,7 +36,11 @@ struct evidence_entry {
     /* The answer, in the fields that its question needs. */
     bool holds;
     uint8_t reach; /* enum reach */
-    struct site *site;
+    uint8_t role;  /* enum code_role */
+    union {
+        struct site *site;
+        const struct runtime *runtime;
+    };
 };
 
 void evidence_free(struct evidence *evidence)
@@ -195,6 +202,29 @@ bool evidence_in_fork_return(struct evidence *evidence, struct site *site)
     return is_named(evidence, ASK_IS_FORK_RETURN, site, names);
 }
 
+struct runtime_code evidence_runtime(struct evidence *evidence, struct site *site)
+{
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_RUNTIME, site, NULL, &entry)) {
+        struct runtime_code code = unwind_info_runtime_at(site->info, site_instruction(site));
+        entry->runtime = code.runtime;
+        entry->role = code.role;
+    }
+    return (struct runtime_code){.runtime = entry->runtime, .role = entry->role};
+}
+
+bool evidence_switched_stacks(struct evidence *evidence, struct site *site)
+{
+    if (!site || site->role != SITE_RETURN || !unwind_info_arch(site->info))
+        return false;
+    struct evidence_entry *entry;
+    if (!recall(evidence, ASK_SWITCHED_STACKS, site, NULL, &entry))
+        entry->holds =
+            runtime_switches_stacks_in(object_image(site->info->object)) &&
+            unwind_info_runtime_at(site->info, site_instruction(site)).role == CODE_STACK_SWITCH;
+    return entry->holds;
+}
+
 struct call_search {
     struct unwind_info *info;
     const struct site *callee;
@@ -280,7 +310,7 @@ struct descent {
     struct range goal;
     uint64_t functions[DESCENT_FUNCTIONS];
     size_t count;
-    bool is_indirect; /* The search is past the first function's own calls, which do not count. */
+    bool is_past_first_level; /* The first function's own calls do not count. */
     bool found;
 };
 
@@ -289,7 +319,7 @@ static void descend(void *sink, uint64_t target, uint64_t return_address)
     (void)return_address;
     struct descent *descent = sink;
     if (range_contains(descent->goal, target)) {
-        descent->found |= descent->is_indirect;
+        descent->found |= descent->is_past_first_level;
         return;
     }
     for (size_t i = 0; i < descent->count; i++)
@@ -309,7 +339,7 @@ static bool search_callees(struct site *caller, const struct site *callee)
         return false;
     size_t next = 0;
     for (unsigned level = 0; level < DESCENT_LEVELS; level++) {
-        descent.is_indirect = level > 0;
+        descent.is_past_first_level = level > 0;
         for (size_t end = descent.count; next < end && !descent.found; next++)
             code_each_callee(descent.code, descent.functions[next],
                              CALLEES_TAIL | (level ? CALLEES_LAST : CALLEES_CALLED), descend,

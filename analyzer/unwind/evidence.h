@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/code/code.h"
+#include "analyzer/unwind/runtimes/runtime.h"
 #include "analyzer/unwind/site.h"
 
 struct evidence {
@@ -48,6 +49,14 @@ bool evidence_starts_thread(struct evidence *evidence, struct site *caller, stru
 bool evidence_in_clone(struct evidence *evidence, struct site *site);
 /* Whether a site is in the kernel's function where a new thread first runs. */
 bool evidence_in_fork_return(struct evidence *evidence, struct site *site);
+
+/* The language runtime that a site's function is a part of. The first time, this looks up a name.
+ */
+struct runtime_code evidence_runtime(struct evidence *evidence, struct site *site);
+
+/* Whether a site is a call that a runtime makes after it has switched to another stack. Accepts
+ * NULL. */
+bool evidence_switched_stacks(struct evidence *evidence, struct site *site);
 
 struct call_found {
     enum reach reach;

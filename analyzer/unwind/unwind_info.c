@@ -2,6 +2,7 @@
 
 #include "analyzer/unwind/rules/cfi_rule.h"
 #include "analyzer/unwind/rules/sources.h"
+#include "analyzer/unwind/runtimes/runtimes.h"
 #include "formats/elf/image.h"
 
 struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struct object *object)
@@ -22,6 +23,9 @@ static void destroy_info(struct unwind_info *info)
     if (!info)
         return;
     unwind_tables_free(&info->tables);
+    if (info->generated)
+        generated_tables_free(info->generated);
+    free(info->generated);
     site_table_free(&info->sites);
     free(info);
 }
@@ -44,6 +48,23 @@ static bool open_info(struct unwind_info *info)
     return unwind_tables_open(&info->tables);
 }
 
+void unwind_info_set_process(struct unwind_info *info, struct object *program,
+                             const struct arch *kernel_arch)
+{
+    if (info->generated)
+        return;
+    info->generated = NEW(struct generated_tables);
+    *info->generated = (struct generated_tables){.object = info->object,
+                                                 .program = program,
+                                                 .kernel_arch = kernel_arch,
+                                                 .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+const struct arch *unwind_info_rule_arch(struct unwind_info *info)
+{
+    return info->generated ? generated_tables_arch(info->generated) : unwind_info_arch(info);
+}
+
 const struct arch *unwind_info_arch(struct unwind_info *info)
 {
     return open_info(info) ? info->tables.arch : NULL;
@@ -57,13 +78,30 @@ struct code *unwind_info_code(struct unwind_info *info)
 bool unwind_info_rule_at(struct unwind_info *info, uint64_t address, bool in_call,
                          struct unwind_rule *rule, struct range *function)
 {
-    return open_info(info) && sources_find_rule(&info->tables, address, in_call, rule, function);
+    struct cfi_entry fde;
+    struct rule_query query;
+    if (info->generated) {
+        struct generated_function generated;
+        return generated_tables_query(info->generated, address, in_call, &generated, &fde,
+                                      &query) &&
+               sources_find_rule(&query, rule);
+    }
+    if (!open_info(info))
+        return false;
+    query = unwind_tables_query(&info->tables, address, in_call, &fde);
+    if (query.fde)
+        *function = fde.range;
+    return sources_find_rule(&query, rule);
 }
 
 bool unwind_info_any_rule(struct unwind_info *info, uint64_t address, rule_acceptor *accept,
                           void *context)
 {
-    return open_info(info) && sources_offer_rules(&info->tables, address, accept, context);
+    if (!open_info(info))
+        return false;
+    struct cfi_entry fde;
+    struct rule_query query = unwind_tables_query(&info->tables, address, false, &fde);
+    return sources_offer_rules(&query, accept, context);
 }
 
 bool unwind_info_cfi_is_outermost(struct unwind_info *info, uint64_t address)
@@ -76,6 +114,13 @@ bool unwind_info_cfi_is_outermost(struct unwind_info *info, uint64_t address)
 
 bool unwind_info_function_at(struct unwind_info *info, uint64_t address, struct range *function)
 {
+    if (info->generated) {
+        struct generated_function generated;
+        bool found = generated_function_at(info->object, address, &generated);
+        if (found)
+            *function = generated.range;
+        return found;
+    }
     return open_info(info) ? unwind_tables_function_at(&info->tables, address, function)
                            : object_function_at(info->object, address, function);
 }
@@ -87,6 +132,25 @@ struct bytes unwind_info_code_before(struct unwind_info *info, uint64_t address)
         return (struct bytes){0};
     return bytes_slice(elf_image_code_at(info->tables.image, function.start), 0,
                        address - function.start);
+}
+
+/* Hands the name of the function around an address to `deliver`. This is slow. */
+static void look_up_name(struct unwind_info *info, uint64_t address,
+                         void (*deliver)(void *context, size_t index,
+                                         const struct named_address *named),
+                         void *context)
+{
+    if (!open_info(info) && info->object->kind != OBJECT_KERNEL)
+        return;
+    struct naming_request request = {
+        .addresses = &address,
+        .count = 1,
+        .no_inline = true,
+        .deliver = deliver,
+        .context = context,
+    };
+    SCOPED_LOCK(&info->naming_lock);
+    object_name_addresses(info->object, &request);
 }
 
 struct name_test {
@@ -104,19 +168,28 @@ static void test_name(void *context, size_t index, const struct named_address *n
 
 bool unwind_info_function_is(struct unwind_info *info, uint64_t address, const char *const *names)
 {
-    if (!open_info(info) && info->object->kind != OBJECT_KERNEL)
-        return false;
     struct name_test test = {.names = names};
-    struct naming_request request = {
-        .addresses = &address,
-        .count = 1,
-        .no_inline = true,
-        .deliver = test_name,
-        .context = &test,
-    };
-    SCOPED_LOCK(&info->naming_lock);
-    object_name_addresses(info->object, &request);
+    look_up_name(info, address, test_name, &test);
     return test.passed;
+}
+
+static void find_runtime(void *context, size_t index, const struct named_address *named)
+{
+    (void)index;
+    const char *name = named->frames[0].name;
+    *(struct runtime_code *)context =
+        runtime_of_symbol((struct bytes){(const uint8_t *)name, strlen(name)});
+}
+
+struct runtime_code unwind_info_runtime_at(struct unwind_info *info, uint64_t address)
+{
+    struct runtime_code code = {.role = CODE_FOREIGN};
+    struct generated_function function;
+    if (!info->generated)
+        look_up_name(info, address, find_runtime, &code);
+    else if (generated_function_at(info->object, address, &function))
+        code = runtime_of_generated(function.name);
+    return code;
 }
 
 bool unwind_info_is_entry(struct unwind_info *info, uint64_t address)

@@ -2,7 +2,9 @@
  * samples have hit in it. Any thread may ask. Addresses are object addresses. */
 #pragma once
 
-#include "analyzer/unwind/rules/source.h"
+#include "analyzer/unwind/rules/generated_tables.h"
+#include "analyzer/unwind/rules/tables.h"
+#include "analyzer/unwind/runtimes/runtime.h"
 #include "analyzer/unwind/site_table.h"
 
 struct unwind_info {
@@ -11,6 +13,7 @@ struct unwind_info {
 
     /* Private to unwind_info.c. */
     struct unwind_tables tables;
+    struct generated_tables *generated; /* Only for generated code. */
     pthread_mutex_t naming_lock;
 };
 
@@ -24,11 +27,21 @@ struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struc
 void unwind_info_table_forget(struct unwind_info_table *table, const struct object *object);
 void unwind_info_table_free(struct unwind_info_table *table);
 
+/* Tells generated code which process it belongs to: see struct generated_tables. Call it at each
+ * mapping, before a sample can be there. Only the first call counts. */
+void unwind_info_set_process(struct unwind_info *info, struct object *program,
+                             const struct arch *kernel_arch);
+
+/* The architecture that the object's rules are for. Unlike the next, it also serves generated code.
+ */
+const struct arch *unwind_info_rule_arch(struct unwind_info *info);
+
 /* Both NULL unless the object's file was found and is for a supported architecture. */
 const struct arch *unwind_info_arch(struct unwind_info *info);
 struct code *unwind_info_code(struct unwind_info *info);
 
-/* These two are as in rules/sources.h, and false for an object whose file is missing. */
+/* These two are as in rules/sources.h, and false for an object whose file is missing. The first
+ * also sets *function where it learns that on the way. The second is for files only. */
 bool unwind_info_rule_at(struct unwind_info *info, uint64_t address, bool in_call,
                          struct unwind_rule *rule, struct range *function);
 bool unwind_info_any_rule(struct unwind_info *info, uint64_t address, rule_acceptor *accept,
@@ -43,5 +56,7 @@ bool unwind_info_function_at(struct unwind_info *info, uint64_t address, struct 
 struct bytes unwind_info_code_before(struct unwind_info *info, uint64_t address);
 /* Whether the function around an address has one of these names, of which the last is NULL. */
 bool unwind_info_function_is(struct unwind_info *info, uint64_t address, const char *const *names);
+/* The language runtime that the function around an address is a part of. */
+struct runtime_code unwind_info_runtime_at(struct unwind_info *info, uint64_t address);
 /* Whether the address is in the function at the ELF entry point. */
 bool unwind_info_is_entry(struct unwind_info *info, uint64_t address);

@@ -138,6 +138,7 @@ static void unwind_dump(const struct sample_job *job, struct trace *trace)
                  .big_endian = job->event->big_endian,
                  .start = job->registers.values[job->arch->sp_slot],
                  .bytes = sample->stack},
+        .generated = job->surroundings->generated,
         .dump_is_full = sample->stack_room && sample->stack.size == sample->stack_room,
     };
     uint64_t pc = job->registers.values[SLOT_PC];
@@ -166,6 +167,7 @@ static void unwind_chain(const struct sample_job *job, struct trace *trace)
         .evidence = &job->unwinder->evidence,
         .entries = job->chain.user,
         .at_limit = job->chain.at_limit,
+        .has_generated_code = job->surroundings->generated,
         .arch = job->arch,
         .registers = &job->registers,
     };

@@ -5,6 +5,7 @@
 enum {
     PCDATA_INLINE_INDEX = 2, /* internal/abi/symtab.go numbers these. */
     FUNCDATA_INLINE_TREE = 3,
+    FLAG_TOP_FRAME = 1,
     /* Other memory passes for one tree now and then, zeros above all, but not for this many. */
     TREES_TO_CHECK = 32,
 };
@@ -13,8 +14,9 @@ enum {
 
 /* The fields of a _func that matter here. Tables are offsets into `pc_values`, or 0. */
 struct go_record {
-    uint32_t file_table, line_table, inline_table, first_file;
+    uint32_t sp_table, file_table, line_table, inline_table, first_file;
     uint32_t inline_tree; /* An offset into `funcdata`, or NO_FUNCDATA. */
+    uint8_t flags;
 };
 
 static uint32_t u32_at(const struct go_functions *table, struct bytes array, uint64_t index,
@@ -28,12 +30,15 @@ static struct go_record read_record(const struct go_functions *table, size_t ind
 {
     struct cursor cursor = go_function_record(table, index);
     struct go_record record;
-    cursor_skip(&cursor, 4 * sizeof(uint32_t)); /* nameOff, args, deferreturn, pcsp */
+    cursor_skip(&cursor, 3 * sizeof(uint32_t)); /* nameOff, args, deferreturn */
+    record.sp_table = cursor_u32(&cursor);
     record.file_table = cursor_u32(&cursor);
     record.line_table = cursor_u32(&cursor);
     uint32_t pcdata_count = cursor_u32(&cursor);
     record.first_file = cursor_u32(&cursor);
-    cursor_skip(&cursor, table->has_start_lines * sizeof(uint32_t) + 3); /* funcID, flag, padding */
+    cursor_skip(&cursor, table->has_start_lines * sizeof(uint32_t) + 1); /* startLine, funcID */
+    record.flags = cursor_u8(&cursor);
+    cursor_skip(&cursor, 1);
     uint8_t funcdata_count = cursor_u8(&cursor);
     struct bytes pcdata = cursor_array(&cursor, pcdata_count, sizeof(uint32_t));
     struct bytes funcdata = cursor_array(&cursor, funcdata_count, sizeof(uint32_t));
@@ -129,6 +134,21 @@ size_t go_frames_at(const struct go_function_frames *frames, uint64_t address,
             break;
     }
     return 0;
+}
+
+bool go_stack_use_at(const struct go_functions *table, uint64_t address, struct go_stack_use *use)
+{
+    size_t index = 0;
+    for (size_t span = table->count; span > 1; span -= span / 2)
+        index += go_function_range(table, index + span / 2).start <= address ? span / 2 : 0;
+    if (!table->count || !range_contains(go_function_range(table, index), address))
+        return false;
+    struct go_record record = read_record(table, index);
+    struct go_function_frames frames = {.table = table, .range = go_function_range(table, index)};
+    decode_runs(&frames, record.sp_table, &use->sizes);
+    use->start = frames.range.start;
+    use->is_top_frame = record.flags & FLAG_TOP_FRAME;
+    return use->sizes.count;
 }
 
 bool go_inline_trees_are_sound(const struct go_functions *table)

@@ -35,5 +35,15 @@ enum {
 size_t go_frames_at(const struct go_function_frames *frames, uint64_t address,
                     struct object_frame found[static GO_MAX_FRAMES]);
 
+/* What Go's own tracebacks know of a function's stack frame. */
+struct go_stack_use {
+    uint64_t start;    /* Of the function. */
+    go_pc_runs sizes;  /* How far the stack pointer is below its value at the function's entry. */
+    bool is_top_frame; /* Tracebacks end here. */
+};
+
+/* For the function around an address. False if there is none. Free `sizes` in either case. */
+bool go_stack_use_at(const struct go_functions *table, uint64_t address, struct go_stack_use *use);
+
 /* Whether the table's `funcdata` is the right memory, judged by the first inline trees. */
 bool go_inline_trees_are_sound(const struct go_functions *table);

@@ -11,7 +11,7 @@ def at_a_b_c(n):
 
 
 def at_a_b_d(n):
-    return len(sorted(str(i) for i in range(n)))
+    return len(sorted(map(str, range(n))))
 
 
 def at_x_y_z(n):

@@ -2,8 +2,16 @@
 import os
 import re
 
-from tests.support import control_flow, harness
+from tests.support import conda, control_flow, harness
 from tests.support.control_flow import SOURCES
+
+THREADS = """
+#include <pthread.h>
+volatile long sink;
+__attribute__((noinline)) void spin(void) { for (long i = 0; i < 400000000; i++) sink += i; }
+static void *run(void *unused) { spin(); sink++; return unused; }
+int main(void) { pthread_t thread; pthread_create(&thread, 0, run, 0); pthread_join(thread, 0); }
+"""
 
 
 class Runtimes(control_flow.TestCase):
@@ -16,6 +24,39 @@ class Runtimes(control_flow.TestCase):
                                     r";main.work(;main.descend)*" + gap)
                 self.assertEqual([stack for stack in stacks
                                   if "newproc.abi0;runtime.systemstack" in stack], [])
+
+    def test_go_keeps_its_chain_through_stack_switches(self):
+        for go in harness.need("go"), conda.need("go-new", "bin/go"):
+            for output in (["-o", "program"], ["-o", "stripped", "-ldflags=-s -w"]):
+                self.execute(go, "build", *output, harness.TESTDATA / "runtimes/switches.go",
+                             env={"GOCACHE": str(harness.BUILD / "go-cache"), "CC": "gcc",
+                                  "CGO_ENABLED": "1", "GOTOOLCHAIN": "local"})
+            for program in "./program", "./stripped":
+                with self.subTest(go=go, program=program):
+                    self.check_switches(program)
+
+    def check_switches(self, program):
+        stacks = [stack.replace(".abi0", "") for stack in self.stacks([program], call_graph="fp")]
+        in_c = [stack for stack in stacks if "runtime.asmcgocall;" in stack and "at_c" in stack]
+        self.assertGreater(len(in_c), 100)
+        whole = [stack for stack in in_c if re.match(
+            r"runtime.goexit;[^;]*;main.at;main.at_c;[^;]*;runtime.cgocall;runtime.asmc", stack)]
+        self.assertGreater(len(whole), 0.98 * len(in_c))
+        self.assertEqual([stack for stack in stacks if re.match(
+            r"\[truncated\];runtime.(systemstack|asmcgocall);", stack)][5:], [])
+
+        in_c = [stack for stack in self.stacks([program]) if "runtime.asmcgocall" in stack]
+        cut = [stack for stack in in_c if stack.startswith("[truncated];runtime.asmcgocall")]
+        self.assertGreater(len(cut), 0.9 * len(in_c))
+        causes = [finding["cause"] for finding in self.reflame_json("doctor")["findings"]]
+        self.assertIn("goroutine-stack-missing", causes[:2])
+
+    def test_a_stripped_static_musl_program_has_the_roots_of_its_threads(self):
+        self.compile(THREADS, "-static", "-s", compiler="musl-gcc")
+        stacks = self.stacks(["./program"])
+        self.assertGreater(len(stacks), 100)
+        self.assertLess(sum("[truncated]" in stack or "[skipped]" in stack for stack in stacks),
+                        0.02 * len(stacks))
 
     def test_javascript_with_dumps_and_with_chains(self):
         for call_graph in ("dwarf,16384", "fp"):

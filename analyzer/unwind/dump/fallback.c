@@ -15,9 +15,8 @@ static enum frame_method method_unless_unverified(const struct site *caller,
     return caller->call == CALL_UNREADABLE ? METHOD_UNVERIFIED : method;
 }
 
-/* A function that has not made a call yet still has its caller in the link register. */
-static bool step_by_link_register(const struct dump_walk *walk, struct walk_position *at,
-                                  struct trace *trace)
+bool step_by_link_register(const struct dump_walk *walk, struct walk_position *at,
+                           struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
     if (!at->site || !register_is_known(&at->registers, arch->link_slot))
@@ -46,17 +45,35 @@ static const struct unwind_rule *guessed_rule(const struct arch *arch, struct si
     return frame_record_rule(arch, room) ? room : NULL;
 }
 
-static enum step_result step_by_frame_record(const struct dump_walk *walk, struct walk_position *at,
-                                             struct trace *trace)
+bool may_point_at_record(const struct arch *arch, const struct walk_position *at)
+{
+    return register_is_known(&at->registers, arch->fp_slot) &&
+           at->registers.values[arch->fp_slot] >= at->min_sp &&
+           at->registers.values[arch->fp_slot] % arch->word_size == 0;
+}
+
+void move_to_record_caller(const struct arch *arch, struct site *caller,
+                           const struct registers *registers, uint64_t cfa,
+                           struct walk_position *at, struct trace *trace)
+{
+    bool has_sp = register_is_known(registers, arch->sp_slot);
+    *at = (struct walk_position){.site = caller,
+                                 .registers = *registers,
+                                 .min_sp = has_sp ? registers->values[arch->sp_slot] : cfa};
+    at->registers.known &= 1ULL << arch->fp_slot | 1ULL << arch->sp_slot | 1ULL << SLOT_PC;
+    add_frame(arch, at, method_unless_unverified(caller, METHOD_FRAME_POINTER), trace);
+}
+
+/* The link register goes first, unless the frame record gives the same caller. */
+static enum step_result step_by_link_or_record(const struct dump_walk *walk,
+                                               struct walk_position *at, struct trace *trace)
 {
     const struct arch *arch = walk->dump.arch;
     struct unwind_rule room;
     const struct unwind_rule *rule = guessed_rule(arch, at->site, &room);
     struct registers registers = at->registers;
     uint64_t cfa = 0;
-    bool usable = rule && register_is_known(&registers, arch->fp_slot) &&
-                  registers.values[arch->fp_slot] >= at->min_sp &&
-                  registers.values[arch->fp_slot] % arch->word_size == 0;
+    bool usable = rule && may_point_at_record(arch, at);
     enum step_status status =
         usable ? step_to_caller(rule, &walk->dump, &registers, &cfa) : STEP_UNKNOWN;
     struct site *caller = status == STEP_OK && cfa > at->min_sp
@@ -67,14 +84,7 @@ static enum step_result step_by_frame_record(const struct dump_walk *walk, struc
         (at->registers.values[arch->link_slot] & arch->code_mask) == registers.values[SLOT_PC];
     if (!same_as_link && step_by_link_register(walk, at, trace))
         return STEPPED;
-    /* Generated code mostly keeps a frame pointer, so there a pointer past the end of the dump
-     * means that the dump was too small. */
-    bool generated = at->site && at->site->info->object->kind == OBJECT_JIT;
-    if (status == STEP_ABOVE_DUMP && generated) {
-        trace->outcome.caller_sp = register_is_known(&registers, arch->sp_slot) ? cfa : 0;
-        return OUT_OF_DUMP;
-    }
-    if (!site_is_return_address(caller) || (site_is_entry_stub(caller) && !generated))
+    if (!site_is_return_address(caller) || site_is_entry_stub(caller))
         return NO_RULE;
 
     /* The record may be that of a frame further out. Only readable code can show otherwise. */
@@ -83,9 +93,7 @@ static enum step_result step_by_frame_record(const struct dump_walk *walk, struc
     if (reach == REACH_NO ||
         (reach == REACH_MAYBE && readable && !evidence_calls_with_record(walk->evidence, at->site)))
         trace_skip(trace, at->site ? CAUSE_NO_UNWIND_INFO : CAUSE_UNMAPPED_ADDRESS);
-    registers.known &= 1ULL << arch->fp_slot | 1ULL << arch->sp_slot | 1ULL << SLOT_PC;
-    *at = (struct walk_position){.site = caller, .registers = registers, .min_sp = cfa};
-    add_frame(arch, at, method_unless_unverified(caller, METHOD_FRAME_POINTER), trace);
+    move_to_record_caller(arch, caller, &registers, cfa, at, trace);
     return STEPPED;
 }
 
@@ -154,5 +162,5 @@ enum step_result step_without_rule(const struct dump_walk *walk, struct walk_pos
 {
     if (step_by_signal_frame(walk, at, trace) || step_by_system_call(walk, at, trace))
         return STEPPED;
-    return step_by_frame_record(walk, at, trace);
+    return step_by_link_or_record(walk, at, trace);
 }

@@ -26,7 +26,7 @@ void walk_with_second_opinion(const struct dump_walk *walk, struct site *first,
                               struct trace *trace)
 {
     walk_stack(walk, first, registers, trace);
-    if (LIKELY(!is_in_doubt(walk, trace)) || !first || site_rule(first)->method != METHOD_CFI ||
+    if (LIKELY(!is_in_doubt(walk, trace)) || !first || site_rule(first)->trust != TRUST_EXACT ||
         !walk->dump.bytes.size)
         return;
     struct unwind_rule rule;

@@ -8,6 +8,7 @@
 void walk_stack(const struct dump_walk *walk, struct site *first, const struct registers *registers,
                 struct trace *trace);
 
-/* Whether a walk with `verifies_start` went far enough, without a gap, to show that it started from
- * the right rule. */
+/* Whether a walk with `verifies_start` shows that it started from the right rule: none of its first
+ * VERIFIED_STEPS callers failed its check, and it found at least two or reached the outermost
+ * frame. */
 bool walk_is_confirmed(const struct trace *trace);

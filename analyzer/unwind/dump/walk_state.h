@@ -10,7 +10,8 @@ struct dump_walk {
     struct locator *locator;
     struct evidence *evidence;
     struct stack_dump dump;
-    bool dump_is_full; /* The kernel copied all that it was asked to. */
+    bool dump_is_full;             /* The kernel copied all that it was asked to. */
+    struct unwind_info *generated; /* The process's generated code, or NULL if it has none. */
 
     /* Set it where the first rule may not fit the registers, as after the skid of a precise event.
      * Each of the first VERIFIED_STEPS callers must then follow a call that can reach its callee,
@@ -20,8 +21,8 @@ struct dump_walk {
 };
 
 enum {
-    /* One step from a wrong start often lands on a stale return address. Three in a row, each after
-     * a call of the function before, hardly ever do. */
+    /* One step from a wrong start often lands on a stale return address. Several in a row, each
+     * after a call of the function before, hardly ever do. */
     VERIFIED_STEPS = 3
 };
 

@@ -38,12 +38,15 @@ static void prefer_back_chain(const struct arch *arch, struct unwind_rule *rule)
 
 static bool find(const struct rule_query *query, struct unwind_rule *rule)
 {
-    const struct arch *arch = query->tables->arch;
-    if (!query->entry || !cfi_rule_at(arch, query->entry, query_instruction(query), rule))
+    const struct arch *arch = query->arch;
+    if (!query->fde || !cfi_rule_at(arch, query->fde, query_instruction(query), rule))
         return false;
     struct unwind_rule analyzed;
-    if (is_doubtful(arch, query->entry, rule) &&
-        code_analyze(query->tables->code, query->address, query->in_call, &analyzed))
+    /* JIT compilers write their tables by hand, and nothing in the process tests them. */
+    if (query->generated)
+        rule->trust = TRUST_CHECKED;
+    if (query->code && is_doubtful(arch, query->fde, rule) &&
+        code_analyze(query->code, query->address, query->in_call, &analyzed))
         memcpy(rule, &analyzed, rule_size(&analyzed));
     if (query->in_call && arch->back_chain_link_offset)
         prefer_back_chain(arch, rule);
@@ -53,13 +56,12 @@ static bool find(const struct rule_query *query, struct unwind_rule *rule)
 static enum source_answer offer_all(const struct rule_query *query, rule_acceptor *accept,
                                     void *context)
 {
-    if (!query->entry)
+    if (!query->fde)
         return SOURCE_PASSES;
     struct unwind_rule rule;
     struct cfi_rows rows;
-    for (cfi_rows_begin(&rows, query->entry); cfi_rows_next(&rows);)
-        if (cfi_rule_of_row(query->tables->arch, query->entry, &rows.row, &rule) &&
-            accept(context, &rule))
+    for (cfi_rows_begin(&rows, query->fde); cfi_rows_next(&rows);)
+        if (cfi_rule_of_row(query->arch, query->fde, &rows.row, &rule) && accept(context, &rule))
             return SOURCE_ACCEPTED;
     return SOURCE_REFUSED;
 }

@@ -1,4 +1,4 @@
-/* .eh_frame and .debug_frame as a source of unwind rules. */
+/* .eh_frame, .debug_frame and a jitdump's unwinding records as a source of unwind rules. */
 #pragma once
 
 #include "analyzer/unwind/rules/source.h"

@@ -11,23 +11,23 @@ enum {
 static bool find_trampoline(const struct rule_query *query, struct unwind_rule *rule)
 {
     /* Looking at the code takes a page fault and a cache miss, which most sites can do without. */
-    const struct cfi_entry *entry = query->entry;
+    const struct cfi_entry *entry = query->fde;
     if (entry && !entry->is_signal_frame && entry->range.end - query->address > TRAMPOLINE_BYTES)
         return false;
-    return code_signal_rule(query->tables->code, query->address, rule);
+    return query->image && code_signal_rule(query->code, query->address, rule);
 }
 
 static bool analyze(const struct rule_query *query, struct unwind_rule *rule)
 {
-    return code_analyze(query->tables->code, query->address, query->in_call, rule);
+    return query->code && code_analyze(query->code, query->address, query->in_call, rule);
 }
 
 static enum source_answer offer_prologue(const struct rule_query *query, rule_acceptor *accept,
                                          void *context)
 {
-    struct code *code = query->tables->code;
+    struct code *code = query->code;
     struct range function;
-    if (!code_function_at(code, query->address, &function))
+    if (!code || !code_function_at(code, query->address, &function))
         return SOURCE_PASSES;
     struct unwind_rule rule;
     for (uint64_t at = function.start; at < function.end && at - function.start < PROLOGUE_BYTES;

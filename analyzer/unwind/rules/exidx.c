@@ -35,12 +35,13 @@ bool exidx_rule(const struct elf_image *image, uint64_t address, struct unwind_r
 
 static bool find_in_call(const struct rule_query *query, struct unwind_rule *rule)
 {
-    return query->in_call && exidx_rule(query->tables->image, query_instruction(query), rule);
+    return query->in_call && query->image &&
+           exidx_rule(query->image, query_instruction(query), rule);
 }
 
 static bool find_outside_call(const struct rule_query *query, struct unwind_rule *rule)
 {
-    return !query->in_call && exidx_rule(query->tables->image, query->address, rule);
+    return !query->in_call && query->image && exidx_rule(query->image, query->address, rule);
 }
 
 const struct rule_source exidx_in_call_source = {.find = find_in_call};

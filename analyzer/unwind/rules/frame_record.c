@@ -31,7 +31,7 @@ bool frame_record_rule(const struct arch *arch, struct unwind_rule *rule)
 
 static bool find(const struct rule_query *query, struct unwind_rule *rule)
 {
-    return frame_record_rule(query->tables->arch, rule);
+    return frame_record_rule(query->arch, rule);
 }
 
 const struct rule_source frame_record_source = {.find = find};
@@ -58,7 +58,7 @@ enum record_state frame_record_state(const struct arch *arch, const struct unwin
     if (arch->record_is_anywhere_in_frame || rule->cfa.base == arch->fp_slot)
         return RECORD_PRESENT;
     /* Compilers move the CFA to the frame pointer as soon as there is one. */
-    return rule->method == METHOD_CFI ? RECORD_ABSENT : RECORD_UNKNOWN;
+    return rule->trust == TRUST_EXACT ? RECORD_ABSENT : RECORD_UNKNOWN;
 }
 
 bool frame_record_is_made(const struct arch *arch, struct bytes code)

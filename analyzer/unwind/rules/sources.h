@@ -1,13 +1,10 @@
-/* Asks the sources of unwind rules (source.h), in their order. The tables must be open. */
+/* Asks the sources of unwind rules (source.h), in their order. */
 #pragma once
 
 #include "analyzer/unwind/rules/source.h"
 
-/* The rule of the first source that has one. Also sets *function where an FDE covers the address,
- * which saves the caller a second search. */
-bool sources_find_rule(struct unwind_tables *tables, uint64_t address, bool in_call,
-                       struct unwind_rule *rule, struct range *function);
+/* The rule of the first source that has one. */
+bool sources_find_rule(const struct rule_query *query, struct unwind_rule *rule);
 
-/* Offers each rule of the function around an address until `accept` returns true. */
-bool sources_offer_rules(struct unwind_tables *tables, uint64_t address, rule_acceptor *accept,
-                         void *context);
+/* Offers the rules of the function around the address until `accept` returns true. */
+bool sources_offer_rules(const struct rule_query *query, rule_acceptor *accept, void *context);

@@ -1,6 +1,7 @@
 #include "analyzer/unwind/rules/tables.h"
 
 #include "formats/dwarf/cfi_sections.h"
+#include "formats/elf/go_module.h"
 #include "formats/elf/image.h"
 
 /* Finding the debug file can be slow, so it waits for an address that .eh_frame lacks. */
@@ -19,6 +20,31 @@ bool unwind_tables_find_cfi(struct unwind_tables *tables, uint64_t address, stru
     if (tables->eh_frame && cfi_table_find(tables->eh_frame, address, entry))
         return true;
     return debug_frame(tables) && cfi_table_find(tables->debug_frame, address, entry);
+}
+
+/* A damaged table is as good as none here. Naming reports it. */
+static const struct go_functions *go_functions(struct unwind_tables *tables)
+{
+    if (once_begin(&tables->go_functions_opened)) {
+        error_destroy(go_functions_open(tables->image, &tables->go_functions));
+        once_end(&tables->go_functions_opened);
+    }
+    return tables->go_functions.count ? &tables->go_functions : NULL;
+}
+
+struct rule_query unwind_tables_query(struct unwind_tables *tables, uint64_t address, bool in_call,
+                                      struct cfi_entry *fde)
+{
+    bool has_fde = unwind_tables_find_cfi(tables, instruction_address(address, in_call), fde);
+    return (struct rule_query){
+        .arch = tables->arch,
+        .image = tables->image,
+        .go_functions = has_fde ? NULL : go_functions(tables),
+        .code = tables->code,
+        .address = address,
+        .in_call = in_call,
+        .fde = has_fde ? fde : NULL,
+    };
 }
 
 static bool known_function_at(void *context, uint64_t address, struct range *function)
