@@ -59,6 +59,35 @@ static uint64_t function_of_target(const struct machine_code *text, uint64_t tar
     return text->set->function_of_target ? text->set->function_of_target(text, target) : target;
 }
 
+/* Whether a function runs, with no branch on the way, into an endless loop or into a call of such
+ * a function. musl's _Exit() and exit() do, and a static program calls them too rarely to show it.
+ */
+static bool runs_into_loop(const struct machine_code *text, uint64_t start, bool follows_calls)
+{
+    enum {
+        MAX_INSTRUCTIONS = 24 /* Twice what those two have. */
+    };
+    struct decoder decoder = decoder_at(
+        text, start,
+        machine_code_is_thumb(text, (struct range){start, start + 2 * MAX_INSTRUCTIONS}));
+    for (unsigned i = 0; i < MAX_INSTRUCTIONS; i++) {
+        struct instruction instruction;
+        decoder_next(&decoder, &instruction);
+        bool is_direct = instruction_is_direct(&instruction);
+        if (instruction.flow == FLOW_NEXT)
+            continue;
+        if (instruction.flow != FLOW_CALL)
+            return instruction.flow == FLOW_JUMP && is_direct &&
+                   instruction_ends_run(&instruction) && instruction.target >= start &&
+                   instruction.target <= instruction.address;
+        if (!follows_calls || instruction.predicate || instruction.is_conditional)
+            return false;
+        if (is_direct && runs_into_loop(text, instruction.target, false))
+            return true;
+    }
+    return false;
+}
+
 /* Lists the call targets, and those that do not return. A call that returns is hardly ever a
  * function's last instruction, so a callee is taken not to return if its calls often are. */
 static void classify_call_targets(struct xrefs_builder *builder)
@@ -82,7 +111,8 @@ static void classify_call_targets(struct xrefs_builder *builder)
         for (; end < count && calls[end].target == calls[first].target; end++)
             last_instructions += xrefs_is_called(xrefs, calls[end].next) ||
                                  address_set_has(builder->boundaries, calls[end].next);
-        if (last_instructions * OFTEN >= end - first || last_instructions >= MANY)
+        if (last_instructions * OFTEN >= end - first || last_instructions >= MANY ||
+            runs_into_loop(builder->text, calls[first].target, true))
             VECTOR_PUSH(&xrefs->noreturn_functions, calls[first].target);
     }
 }
