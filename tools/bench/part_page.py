@@ -23,7 +23,7 @@ def measure_size(bench: Bench) -> None:
     program = bench.recorder.folder / "pool"
     subprocess.run(["gcc", "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-fno-omit-frame-pointer",
                     recorder.SOURCES / "pool.c", "-o", program], check=True)
-    # The timer misses up to a tenth of its ticks at this frequency.
+    # A little more, since perf competes with the threads and loses some samples.
     milliseconds = 1150 * SAMPLES // FREQUENCY // THREADS
     recording = bench.recorder.record_command(
         "pool", [str(program), str(THREADS), str(milliseconds)], "-F", str(FREQUENCY), "-g")

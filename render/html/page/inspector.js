@@ -83,13 +83,14 @@ class Inspector {
         const wanted = [profile, calls, state.view.names];
         if (wanted.every((value, at) => value === this.shown[at]))
             return;
+        if (calls !== this.shown[1])
+            element.scrollTop = 0;
         this.shown = wanted;
         const hadFocus = element.contains(document.activeElement);
         const title = profile.comparison ? "Largest gains in self cost, in points" :
             "Hottest functions, by self cost";
         element.replaceChildren(...calls ? this.describe(calls) :
             this.list("hottest", title, functions.selfCosts(profile), HOTTEST_LISTED));
-        element.scrollTop = 0;
         if (hadFocus)
             element.focus({preventScroll: true});
     }

@@ -162,13 +162,13 @@ class LanePainter {
         if (hasSwitches)
             this.bars("unsampled", this.coverStretches(lane, ["running"]), 1,
                 top + height, -height, 1);
-        this.bars("running", all, full, top + height, -height, 2);
+        this.bars("running", all, full, top + height, -height, 3);
         if (hasSwitches) {
             const stopped = this.coverStretches(lane, ["waiting", "preempted"]);
             this.bars("preempted", stopped, 1, top, height, 0);
             this.bars("waiting", this.coverStretches(lane, ["waiting"]), 1, top, height, 0);
         }
-        this.bars("chosen", chosen, full, top + height, -height, 2);
+        this.bars("chosen", chosen, full, top + height, -height, 3);
         for (const {time} of lanes.flatMap(each => each.losses))
             this.markLoss(time, top, height);
     }

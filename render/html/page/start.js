@@ -18,6 +18,9 @@ const PAGE_CHOICES = {
     names: ["short", "full"],
 };
 
+/** With more names than this, a tower for each is too thin to read, so they start out merged. */
+const MAX_THREAD_NAMES_APART = 32;
+
 const PAGE_HELP = [
     ["1 \u2026 9", "Go to a tab"],
     ["\u2190 \u2192", "In the lanes: move the range. With Shift, its end"],
@@ -36,10 +39,12 @@ class Page {
         this.stored = new StoredProfile(columns, settings);
         this.threads = new Threads(this.stored);
         this.inputNames = columns.texts("input.name");
+        const threadNames = new Set(this.stored.threads.map(thread => thread.roots[1]));
         this.state = new ViewState({
             ...graphDefaults(settings),
             ...Object.fromEntries(Object.entries(PAGE_CHOICES).map(([key, all]) => [key, all[0]])),
             event: columns.texts("profile.default_event")[0] || this.stored.events[0].name,
+            roots: threadNames.size > MAX_THREAD_NAMES_APART ? "hide" : "show",
             time: "", threads: "", window: "", function: "", object: "", chart: "", sort: "total",
         }, PAGE_CHOICES, () => this.draw());
         this.callTree = new CallTree(this.stored, this.state.view);

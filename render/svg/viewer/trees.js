@@ -110,14 +110,17 @@ class CalleeTree extends Tree {
         const {end, frame} = profile.nodes;
         const {node: leaves, startsBox} = profile.stacks;
         box.children = [];
-        for (let at = box.from, start = box.start; at < box.to;) {
+        for (let at = box.from, start = box.start, node = box.node + 1; at < box.to;) {
             if (leaves[at] === box.node) {
-                start += sizes[at++];
+                start += profile.inTimeOrder ? sizes[at] : 0;
+                at++;
                 continue;
             }
-            const first = box.node + 1;
-            const node = leaves[at] < end[first] ? first :
-                profile.ancestorAt(leaves[at], box.level + 1);
+            // Merged stacks are in the order of their nodes, so the next child is a later sibling.
+            if (profile.inTimeOrder)
+                node = profile.ancestorAt(leaves[at], box.level + 1);
+            while (end[node] <= leaves[at])
+                node = end[node];
             const child = new Box(box, node, at);
             let size = sizes[at++];
             while (at < box.to && leaves[at] >= node && leaves[at] < end[node] && !startsBox[at])
@@ -129,7 +132,7 @@ class CalleeTree extends Tree {
             start += size;
             box.children.push(child);
         }
-        if (!profile.inTimeOrder)
+        if (!profile.inTimeOrder && box.children.length > 1)
             this.arrangeByName(box.children, box.start);
         return box.children;
     }
