@@ -3,13 +3,19 @@
 #include "analyzer/symbols/resolver.h"
 #include "formats/dwarf/sections.h"
 
+enum {
+    /* A smaller .debug_info is inflated whole. That costs little, and serves any later lookup too.
+     */
+    MIN_SPARSE_SIZE = 32 << 20
+};
+
 void elf_files_read_functions(struct elf_files *files)
 {
     if (!files->binary.image && !files->debug.image)
         return;
     files->functions = function_table_create(files->binary.image, files->debug.image);
     const struct elf_image *dwarf = function_table_dwarf(files->functions);
-    files->sparse_info = dwarf ? sparse_info_create(dwarf) : NULL;
+    files->sparse_info = dwarf ? sparse_info_create(dwarf, MIN_SPARSE_SIZE) : NULL;
 }
 
 void elf_files_prefetch_dwarf(struct elf_files *files, bool lines, unsigned threads)

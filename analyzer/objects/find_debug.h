@@ -3,5 +3,5 @@
 
 #include "analyzer/objects/search/elf_search.h"
 
-/* `binary` is what the search for a binary or a kernel module gave, which may be nothing. */
-struct found_elf find_debug_file(struct search_target *target, const struct found_elf *binary);
+/* `found` is what the search for a binary or a kernel module gave, which may be nothing. */
+struct found_elf find_debug_file(struct search_target *target, const struct found_elf *found);

@@ -9,8 +9,6 @@
 #include "formats/dwarf/aranges.h"
 
 enum {
-    /* A smaller section is inflated whole. That serves any later lookup too, and costs little. */
-    MIN_SECTION_SIZE = 32 << 20,
     /* This much inflates in about 0.15 s, which is as long as a short recording takes to unwind. */
     READ_AHEAD_SIZE = 64 << 20,
     PIECE_SIZE = 256 << 10,    /* Stays in the processor's cache. */
@@ -31,12 +29,12 @@ struct sparse_info {
     VECTOR(struct range) left_out;   /* Units, in order. */
 };
 
-struct sparse_info *sparse_info_create(const struct elf_image *image)
+struct sparse_info *sparse_info_create(const struct elf_image *image, uint64_t min_size)
 {
     const struct elf_section *stored = elf_image_section(image, ".debug_info");
     struct compressed_section section;
     if (image->type == ET_REL || !stored || !elf_image_section(image, ".debug_aranges") ||
-        !elf_section_compression(image, stored, &section) || section.size < MIN_SECTION_SIZE ||
+        !elf_section_compression(image, stored, &section) || section.size < min_size ||
         compressed_section_refusal(&section))
         return NULL;
     struct section_stream *stream = section_stream_open(&section);

@@ -15,8 +15,9 @@
 
 struct sparse_info;
 
-/* NULL if the image's .debug_info is small, is not compressed, or cannot be streamed. */
-struct sparse_info *sparse_info_create(const struct elf_image *image);
+/* NULL if the image's .debug_info is smaller than `min_size`, is not compressed, or cannot be
+ * streamed. */
+struct sparse_info *sparse_info_create(const struct elf_image *image, uint64_t min_size);
 /* Accepts NULL. */
 void sparse_info_destroy(struct sparse_info *info);
 

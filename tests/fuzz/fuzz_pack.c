@@ -23,8 +23,12 @@ void fuzz_make_seeds(void)
     add_member(writer, "reflame-pack", "reflame pack 1\n");
     add_member(writer, "kernel/kallsyms", "1 T a\n");
     error_destroy(archive_writer_link(writer, "objects/a/kallsyms", "kernel/kallsyms"));
-    add_member(writer, "perf.data/data", "PERFILE2");
+    static const uint8_t pipe_header[16] = {'P', 'E', 'R', 'F', 'I', 'L', 'E', '2', 16};
+    error_destroy(archive_writer_begin(writer, "perf.data/data", sizeof pipe_header));
+    error_destroy(archive_writer_append(writer, (struct bytes){pipe_header, sizeof pipe_header}));
     add_member(writer, "perf.data/data.0", "");
+    add_member(writer, "perf.data/data.2", "");
+    add_member(writer, "damage/perf.data/data.2", "it is cut short");
     CLEANUP(input_close_cleanup) struct input *input = NULL;
     struct bytes tar;
     if (archive_writer_finish(writer) ||

@@ -68,6 +68,23 @@ class Jit(objects.TestCase):
             self.reflame("pack")
             self.assert_frames(expected, "perf.data.tar.zst")
 
+    def test_an_archive_holds_every_jitdump_whole(self):
+        recording = Recording()
+        recording.map("//anon", CODE, 0x1000)
+        dumps = {}
+        for number, member in enumerate(["jit.dump", "jit.2.dump", "jit.3.dump"]):
+            dumps[member] = jitdump((1, CODE + 16 * number, b"f%d" % number), (2, 64, b"unsampled"))
+            file = self.write(f"runtime{number}/jit-{PID}.dump", dumps[member])
+            recording.map(str(file), 0x10000 << number, 0x1000)
+        recording.sample(CODE, CODE + 16)
+        self.save(recording)
+        self.reflame("pack")
+        self.assert_frames(["f0", "f1"], "perf.data.tar.zst")
+        for member, content in dumps.items():
+            self.assertEqual(content, self.execute(
+                "tar", "-I", "zstd", "-xOf", "perf.data.tar.zst", f"jit/{PID}/{member}",
+                binary=True).stdout)
+
 
 class Node(objects.TestCase):
     def check(self, flag, *perf_flags):

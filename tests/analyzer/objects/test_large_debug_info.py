@@ -40,8 +40,9 @@ class LargeDebugInfo(objects.TestCase):
         if struct.calcsize("P") != 8:
             self.skipTest("the filler unit is written for 64-bit addresses")
         # It compresses to about a fiftieth, which is within the limit.
-        piece = random.Random(1).randbytes(20 << 10).ljust(1 << 20, b"\0")
-        self.write("noise", piece * (FILLER_SIZE >> 20))
+        noise = random.Random(1)
+        self.write("noise", b"".join(noise.randbytes(20 << 10).ljust(1 << 20, b"\0")
+                                     for _ in range(FILLER_SIZE >> 20)))
         self.write("filler.s", FILLER)
 
     def compress(self, program, method="zlib"):
