@@ -82,13 +82,6 @@ void write_decimal(struct writer *writer, uint64_t value)
     write_bytes(writer, digits + at, sizeof digits - at);
 }
 
-void write_uleb(struct writer *writer, uint64_t value)
-{
-    for (; value >= 0x80; value >>= 7)
-        write_char(writer, (char)(value | 0x80));
-    write_char(writer, (char)value);
-}
-
 void write_format(struct writer *writer, const char *format, ...)
 {
     for (size_t room = 128;;) {

@@ -57,6 +57,13 @@ static inline void write_text(struct writer *writer, const char *text)
 void write_block(struct writer *writer, struct bytes bytes);
 
 void write_decimal(struct writer *writer, uint64_t value);
+
 /* Unsigned LEB128, which Protocol Buffers call a varint. */
-void write_uleb(struct writer *writer, uint64_t value);
+static inline void write_uleb(struct writer *writer, uint64_t value)
+{
+    for (; value >= 0x80; value >>= 7)
+        write_char(writer, (char)(value | 0x80));
+    write_char(writer, (char)value);
+}
+
 void write_format(struct writer *writer, const char *format, ...) PRINTF_LIKE(2, 3);

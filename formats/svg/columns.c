@@ -1,20 +1,16 @@
 #include "formats/svg/columns.h"
 
 #define ZLIB_CONST
+#include <libdeflate.h>
 #include <zlib.h>
 
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "formats/svg/base64.h"
 
 enum {
-    /* Pieces are deflated apart, on several threads, and joined into one stream. */
-    PIECE_SIZE = 256 * 1024,
-    DEFLATE_LEVEL = 1,  /* The fastest: compression is a large part of writing a graph. */
-    DEFLATE_MEMORY = 8, /* zlib's default. */
-    FLUSH_ROOM = 16,    /* deflateBound() does not count the empty block that Z_SYNC_FLUSH adds. */
-    /* Hundreds of times a large profile. It stops a small file from inflating to fill the memory.
-     */
+    PIECE_SIZE = 256 * 1024, /* Inflated at a time. */
+    DEFLATE_LEVEL = 1,       /* The fastest: compression is a large part of writing a graph. */
+    /* It stops a small file from inflating to fill the memory. */
     MAX_UNPACKED_MB = 1024, /* About 100 million distinct stacks. */
     /* A profile that grows past this is measured first, so that refusing it takes no memory. */
     MEASURED_ABOVE = 64 << 20,
@@ -34,59 +30,24 @@ static void write_counted(struct writer *writer, const char *data, size_t size)
     write_bytes(writer, data, size);
 }
 
-void column_add(struct column_writer *writer, enum column column, uint64_t value)
-{
-    write_uleb(&writer->data[column], value);
-    writer->rows[column]++;
-}
-
 void column_add_string(struct column_writer *writer, const char *text, size_t length)
 {
     write_counted(&writer->data[COLUMN_STRINGS], text, length);
     writer->rows[COLUMN_STRINGS]++;
 }
 
-struct deflation {
-    struct bytes whole;
-    struct writer *pieces;
-};
-
-static void deflate_piece(void *context, size_t index)
+static void write_zlib_stream(struct writer *packed, struct bytes whole)
 {
-    const struct deflation *job = context;
-    size_t left = job->whole.size - index * PIECE_SIZE;
-    z_stream stream = {.next_in = job->whole.data + index * PIECE_SIZE,
-                       .avail_in = min_u64(left, PIECE_SIZE)};
-    if (deflateInit2(&stream, DEFLATE_LEVEL, Z_DEFLATED, -MAX_WBITS, DEFLATE_MEMORY,
-                     Z_DEFAULT_STRATEGY) != Z_OK)
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(DEFLATE_LEVEL);
+    if (!compressor)
         mem_exhausted();
-    struct writer *piece = &job->pieces[index];
-    stream.avail_out = deflateBound(&stream, stream.avail_in) + FLUSH_ROOM;
-    writer_make_room(piece, stream.avail_out);
-    stream.next_out = (Bytef *)piece->data;
-    deflate(&stream, left <= PIECE_SIZE ? Z_FINISH : Z_SYNC_FLUSH);
-    piece->size = stream.total_out;
-    deflateEnd(&stream);
+    size_t room = libdeflate_zlib_compress_bound(compressor, whole.size);
+    writer_make_room(packed, room);
+    packed->size = libdeflate_zlib_compress(compressor, whole.data, whole.size, packed->data, room);
+    libdeflate_free_compressor(compressor);
 }
 
-static void write_zlib_stream(struct writer *packed, struct bytes whole, unsigned threads)
-{
-    size_t count = (whole.size + PIECE_SIZE - 1) / PIECE_SIZE;
-    AUTO_FREE struct writer *pieces = NEW_ARRAY(struct writer, count);
-    parallel_for(threads, count, deflate_piece,
-                 &(struct deflation){.whole = whole, .pieces = pieces});
-    write_text(packed, "\x78\x01");
-    for (size_t i = 0; i < count; i++) {
-        write_bytes(packed, pieces[i].data, pieces[i].size);
-        writer_free(&pieces[i]);
-    }
-    uint32_t checksum = adler32_z(1, whole.data, whole.size);
-    for (int shift = 24; shift >= 0; shift -= 8)
-        write_char(packed, (char)(checksum >> shift));
-}
-
-void column_writer_finish(const struct column_writer *writer, unsigned threads,
-                          struct writer *base64)
+void column_writer_finish(const struct column_writer *writer, struct writer *base64)
 {
     CLEANUP(writer_free) struct writer whole = {0};
     for (enum column column = 0; column < COLUMN_COUNT; column++) {
@@ -95,7 +56,7 @@ void column_writer_finish(const struct column_writer *writer, unsigned threads,
         write_counted(&whole, writer->data[column].data, writer->data[column].size);
     }
     CLEANUP(writer_free) struct writer packed = {0};
-    write_zlib_stream(&packed, written_bytes(&whole), threads);
+    write_zlib_stream(&packed, written_bytes(&whole));
     base64_encode(base64, written_bytes(&packed));
 }
 

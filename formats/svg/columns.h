@@ -111,11 +111,14 @@ struct column_writer {
     uint64_t rows[COLUMN_COUNT];
 };
 
-void column_add(struct column_writer *writer, enum column column, uint64_t value);
+static inline void column_add(struct column_writer *writer, enum column column, uint64_t value)
+{
+    write_uleb(&writer->data[column], value);
+    writer->rows[column]++;
+}
+
 void column_add_string(struct column_writer *writer, const char *text, size_t length);
-/* The text is the same for any number of threads. */
-void column_writer_finish(const struct column_writer *writer, unsigned threads,
-                          struct writer *base64);
+void column_writer_finish(const struct column_writer *writer, struct writer *base64);
 void column_writer_free(struct column_writer *writer);
 
 /* Copy it to read the columns twice. A column has at least a byte for each of its rows. */

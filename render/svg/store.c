@@ -555,7 +555,7 @@ ramp_set store_profile(struct writer *writer, const struct graph *graph)
     VECTOR_FREE(&store.unstored);
     name_cache_free(&store.names);
     string_pool_free(&store.strings);
-    column_writer_finish(&store.columns, graph->options.threads, writer);
+    column_writer_finish(&store.columns, writer);
     column_writer_free(&store.columns);
     return store.used_ramps;
 }
