@@ -6,6 +6,8 @@
 
 enum {
     MAX_LISTED = 8, /* So that the list fits a screen. `doctor` has the rest. */
+    /* Up to one sample in this many, debug information is not worth a line. */
+    NEGLIGIBLE_PART = 100,
 };
 
 struct missing_file {
@@ -114,7 +116,7 @@ bool pack_report_missing(struct object_store *store, const struct profile *profi
 
     AUTO_VECTOR missing_files missing = {0};
     for (size_t i = 0; i < profile->objects.count; i++)
-        if (files[i].samples)
+        if (files[i].samples > (files[i].is_debug_info ? total / NEGLIGIBLE_PART : 0))
             VECTOR_PUSH(&missing, files[i]);
     VECTOR_SORT(&missing, compare_by_share);
     for (size_t i = 0; i < min_u64(missing.count, MAX_LISTED); i++) {

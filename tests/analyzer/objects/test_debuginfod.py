@@ -100,6 +100,13 @@ class Debuginfod(objects.TestCase):
             self.assertIn(f"from http://127.0.0.1:{bad}:", self.stderr)
             self.assertIn("the other servers lack it", self.stderr)
 
+    def test_a_download_that_stalls_is_taken_from_another_server(self):
+        program = self.program()
+        self.recorded(program, "/app/program")
+        stalling = self.serve(lambda _: program.read_bytes(), pause=2)
+        late = self.serve(lambda _: time.sleep(0.3) or program.read_bytes())
+        self.assert_frames(["hot;inlined"], env=client(stalling, late, DEBUGINFOD_TIMEOUT="1"))
+
     def test_the_cache_serves_when_no_server_does(self):
         program = self.program()
         self.recorded(program, "/app/b")
