@@ -52,7 +52,7 @@ static void analyze_parent(struct regions *regions, struct memo *far_targets, st
     if (known &&
         COUNT_UP_TO(known, search->range.end - 1) == COUNT_UP_TO(known, search->range.start - 1))
         return;
-    parent.is_called |= xrefs_is_called(search->xrefs, parent.range.start);
+    parent.starts_at_entry |= xrefs_is_called(search->xrefs, parent.range.start);
     CLEANUP(region_analysis_destroy_cleanup)
     struct region_analysis *analysis =
         region_analysis_run(regions->text, parent, search->xrefs, NULL);

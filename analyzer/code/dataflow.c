@@ -142,7 +142,7 @@ static void leave_region(struct dataflow *dataflow, struct flow_edge edge,
     dataflow->found.jumps_away |= !is_start;
     if (frame_is_empty(text, state))
         dataflow->found.tail_calls |= is_start;
-    else if (is_called && edge.is_jump && !dataflow->region.is_function)
+    else if (is_called && edge.is_jump && !dataflow->region.has_known_bounds)
         mark_latest_call_noreturn(dataflow, dataflow->address, state_sp(text, state));
 }
 
@@ -168,12 +168,19 @@ static void join(struct dataflow *dataflow, uint32_t index, struct flow_edge edg
             enqueue(dataflow, index);
         dataflow->found.tail_calls |= block->root != dataflow->root && frame_is_empty(text, state);
     } else if (edge.after_call) {
+        /* This edge is the false one: its call does not return. */
         address_info_at(&dataflow->map, edge.after_call)->marks |= MARK_NO_RETURN;
     } else if (block->after_call && block->root == dataflow->root) {
+        /* The edge that made the block was the false one, so the root must start over. */
         on_noreturn_call(dataflow, block->after_call);
-    } else if (dataflow->region.is_function || !frame_is_empty(text, &block->state) ||
-               !mark_latest_call_noreturn(dataflow, dataflow->address, state_sp(text, state))) {
-        dataflow->found.is_inconsistent = true;
+    } else {
+        /* In a gap, a block with an empty frame may be another function, to which this path jumps
+         * because it ran on past a call that does not return. */
+        bool may_be_function =
+            !dataflow->region.has_known_bounds && frame_is_empty(text, &block->state);
+        if (!may_be_function ||
+            !mark_latest_call_noreturn(dataflow, dataflow->address, state_sp(text, state)))
+            dataflow->found.is_inconsistent = true;
     }
 }
 

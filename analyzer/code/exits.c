@@ -101,8 +101,8 @@ struct function_exits *exits_by_dataflow(const struct machine_code *text, struct
     struct exit_search search = sweep_function(text, function);
     CLEANUP(region_analysis_destroy_cleanup)
     struct region_analysis *analysis = region_analysis_run(
-        text, (struct region){.range = function, .is_function = true, .is_called = true}, NULL,
-        NULL);
+        text, (struct region){.range = function, .has_known_bounds = true, .starts_at_entry = true},
+        NULL, NULL);
     region_analysis_replay(analysis,
                            &(struct block_visitor){.instruction = on_instruction,
                                                    .edge = on_edge,

@@ -102,6 +102,7 @@ static struct value_rule find_initial(const struct machine_code *text,
                                        .base = anchor,
                                        .offset = slot->offset - state->registers[anchor].number};
     }
+    /* The register itself is tried first, then each register in turn. */
     for (unsigned i = 0; i <= SLOT_PC; i++) {
         unsigned holder = i ? i - 1 : reg;
         if (state->registers[holder].kind == IS_INITIAL && state->registers[holder].reg == reg)
@@ -111,7 +112,7 @@ static struct value_rule find_initial(const struct machine_code *text,
 }
 
 /* A register that still holds its own initial value needs no entry. */
-static void add_entry(struct unwind_rule *rule, struct value_rule value)
+static void add_saved(struct unwind_rule *rule, struct value_rule value)
 {
     if (value.kind != VALUE_REGISTER || value.base != value.slot)
         rule->saved[rule->count++] = value;
@@ -121,11 +122,10 @@ static bool find_cfa_and_return_address(const struct machine_code *text,
                                         const struct abstract_state *state,
                                         struct unwind_rule *rule)
 {
-    memset(rule, 0, offsetof(struct unwind_rule, saved));
+    rule_init(rule, METHOD_ANALYZED, TRUST_CHECKED);
     struct value_rule return_address = find_initial(text, state, return_address_register(text));
-    rule->method = METHOD_ANALYZED;
     rule->return_slot = return_address.slot = text->set->return_slot;
-    add_entry(rule, return_address);
+    add_saved(rule, return_address);
     return return_address.kind != VALUE_UNDEFINED && find_cfa(text, state, rule);
 }
 
@@ -136,7 +136,7 @@ bool frame_rule(const struct machine_code *text, const struct abstract_state *st
     if (!find_cfa_and_return_address(text, state, rule))
         return false;
     for (uint64_t left = arch->callee_saved & ~(1ULL << arch->sp_slot); left; left &= left - 1)
-        add_entry(rule, find_initial(text, state, __builtin_ctzll(left)));
+        add_saved(rule, find_initial(text, state, __builtin_ctzll(left)));
     return true;
 }
 

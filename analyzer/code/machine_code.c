@@ -39,7 +39,7 @@ struct machine_code machine_code_of_image(const struct arch *arch, const struct 
         .set = instruction_set_of(arch),
         .big_endian = image->big_endian,
         .elf_flags = image->flags,
-        .entry = find_entry(arch, image),
+        .entry_point = find_entry(arch, image),
         .functions = functions,
         .image = image,
     };
@@ -135,7 +135,7 @@ void machine_code_boundaries(const struct machine_code *text, address_set *bound
     struct exidx_table table = text->image ? exidx_table_of(text->image) : (struct exidx_table){0};
     for (size_t i = 0; i < table.count; i++)
         VECTOR_PUSH(boundaries, exidx_table_start(&table, i));
-    VECTOR_PUSH(boundaries, text->entry);
+    VECTOR_PUSH(boundaries, text->entry_point);
     address_set_finish(boundaries);
 }
 

@@ -18,8 +18,8 @@ struct machine_code {
     const struct arch *arch;
     const struct instruction_set *set;
     bool big_endian;
-    uint32_t elf_flags; /* e_flags, which tell the variants of MIPS apart. */
-    uint64_t entry;     /* The program's entry point, or 0. A library's header is not believed. */
+    uint32_t elf_flags;   /* e_flags, which tell the variants of MIPS apart. */
+    uint64_t entry_point; /* The program's entry point, or 0. A library's header is not believed. */
     struct known_functions functions;
 
     /* Private to machine_code.c. */

@@ -26,8 +26,8 @@ enum {
 
 struct region_analysis {
     struct dataflow dataflow;
-    uint16_t outermost_root; /* That of the program's entry point, or 0. */
-    bool has_gaps, gave_up;
+    uint16_t entry_point_root; /* That of the program's entry point, or 0. */
+    bool rejected_an_entry, gave_up;
     int64_t useful_steps, wasted_steps; /* On functions that return, and on rejected entries. */
     VECTOR(bool) is_proven;             /* For each root, whether it is called or seen to return. */
 };
@@ -49,7 +49,7 @@ static void mark_targets(struct region_map *map)
  * of its own. Both count as the entry point, so that neither is given a caller. */
 static bool is_entry_point(const struct machine_code *text, uint64_t address)
 {
-    return text->entry && address - text->entry <= MAX_ENTRY_LABEL_OFFSET;
+    return text->entry_point && address - text->entry_point <= MAX_ENTRY_LABEL_OFFSET;
 }
 
 /* Analyzes a new root from the given addresses and states, and starts over for as long as that
@@ -61,7 +61,7 @@ static size_t analyze_root(struct dataflow *dataflow, const struct incoming_jump
     size_t first_block = dataflow->blocks.count;
     /* In a gap, the code beside a cold part is the cold parts of other functions, and the code
      * after the entry point is other functions. Neither is attached. */
-    bool attaches = incoming->origin ? dataflow->region.is_function
+    bool attaches = incoming->origin ? dataflow->region.has_known_bounds
                                      : !is_entry_point(dataflow->map.text, incoming->target);
     dataflow->root++;
     dataflow->found.covered = (struct range){0};
@@ -94,23 +94,24 @@ static bool is_plausible_entry(const struct region_analysis *analysis, uint64_t 
     const struct root_findings *found = &dataflow->found;
     struct region region = dataflow->region;
     bool is_first = start == region.range.start;
-    if (is_first && region.is_called)
+    if (is_first && region.starts_at_entry)
         return true;
     /* Starting after a function's pushes can balance by chance, but restores nothing. */
     if (!is_first && found->returns && !found->restores)
         return false;
     /* A second entry into a known function, as in assembly, counts only if its first was accepted.
-     */
-    if (region.is_function && !is_first)
+     * It must return, except within the program's entry point: AArch64's _start ends with
+     * __wrap_main, which only jumps to main. */
+    if (region.has_known_bounds && !is_first)
         return address_info_at(&dataflow->map, region.range.start)->root &&
                !found->calls_without_frame &&
-               (found->returns || (found->tail_calls && analysis->outermost_root));
+               (found->returns || (found->tail_calls && analysis->entry_point_root));
     /* Another function jumps here, so this may be a cold part, which starts with its parent's
      * frame. */
     if (dataflow->xrefs && xrefs_is_jumped_to(dataflow->xrefs, start))
         return !found->calls_without_frame && (found->returns || found->saves);
     /* A symbol starts here and nothing jumps here, so this is no cold part. */
-    if (dataflow->xrefs && region.is_function)
+    if (dataflow->xrefs && region.has_known_bounds)
         return found->returns ||
                (!found->calls_without_frame && (found->saves || !found->jumps_away));
     if (is_first && region.is_from_scan && found->saves && !found->calls_without_frame)
@@ -145,11 +146,12 @@ static void try_entry(struct region_analysis *analysis, uint64_t start)
     int64_t budget = dataflow->map.budget;
     size_t first_block = analyze_root(dataflow, &entry, 1);
     if (is_entry_point(text, start) && !dataflow->found.returns && dataflow->calls.count) {
-        analysis->outermost_root = dataflow->root;
+        analysis->entry_point_root = dataflow->root;
     } else if (dataflow->found.is_inconsistent || !is_plausible_entry(analysis, start)) {
         bool lacks_frame = dataflow->found.calls_without_frame;
         drop_root(dataflow, first_block);
-        analysis->has_gaps |= !lacks_frame || !try_lazy_resolver(dataflow, &entry);
+        bool is_lazy_resolver = lacks_frame && try_lazy_resolver(dataflow, &entry);
+        analysis->rejected_an_entry |= !is_lazy_resolver;
         analysis->wasted_steps += budget - dataflow->map.budget;
         return;
     }
@@ -158,7 +160,7 @@ static void try_entry(struct region_analysis *analysis, uint64_t start)
     VECTOR_EXTEND_TO(&analysis->is_proven, dataflow->root);
     analysis->is_proven.items[dataflow->root] =
         dataflow->found.returns ||
-        (dataflow->region.is_called && start == dataflow->region.range.start);
+        (dataflow->region.starts_at_entry && start == dataflow->region.range.start);
 }
 
 static bool has_room(const struct region_analysis *analysis)
@@ -186,7 +188,7 @@ static void separate_cold_parts(struct dataflow *dataflow)
 static void try_incoming_jumps(struct region_analysis *analysis, const incoming_jumps *incoming)
 {
     struct dataflow *dataflow = &analysis->dataflow;
-    if (incoming->count && !dataflow->region.is_function)
+    if (incoming->count && !dataflow->region.has_known_bounds)
         separate_cold_parts(dataflow);
     for (size_t first = 0, end = 0; first < incoming->count && has_room(analysis); first = end) {
         while (end < incoming->count &&
@@ -224,16 +226,17 @@ struct region_analysis *region_analysis_run(const struct machine_code *text, str
 
     /* Roots are tried from the surest to the least sure: a called entry, jumps from parents, a
      * symbol's start, and then each piece of code that is still unreached. */
-    if (region.is_called)
+    if (region.starts_at_entry)
         try_entry(analysis, range.start);
     if (incoming)
         try_incoming_jumps(analysis, incoming);
     /* The loop below would miss a function that begins with what looks like padding. */
-    if (region.is_function && !region.is_called &&
+    if (region.has_known_bounds && !region.starts_at_entry &&
         !address_info_at(&dataflow->map, range.start)->root)
         try_entry(analysis, range.start);
-    uint64_t at = region.is_function || region.is_called ? unreached_skip(dataflow, range.start)
-                                                         : range.start;
+    uint64_t at = region.has_known_bounds || region.starts_at_entry
+                      ? unreached_skip(dataflow, range.start)
+                      : range.start;
     while (has_room(analysis) && (at = unreached_find(dataflow, at)) < range.end) {
         try_entry(analysis, at);
         at = unreached_skip(dataflow, at);
@@ -249,9 +252,9 @@ void region_analysis_destroy(struct region_analysis *analysis)
     free(analysis);
 }
 
-bool region_analysis_has_gaps(const struct region_analysis *analysis)
+bool region_analysis_rejected_an_entry(const struct region_analysis *analysis)
 {
-    return analysis->has_gaps;
+    return analysis->rejected_an_entry;
 }
 
 bool region_analysis_gave_up(const struct region_analysis *analysis)
@@ -291,7 +294,7 @@ void region_analysis_each_function(const struct region_analysis *analysis,
                 found(sink, function);
             root = here;
             function = (struct found_function){.range = {.start = at},
-                                               .is_outermost = root == analysis->outermost_root};
+                                               .is_outermost = root == analysis->entry_point_root};
         }
         if (here)
             function.range.end = at + step;

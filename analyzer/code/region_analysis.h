@@ -1,5 +1,6 @@
 /* Analyzes one region: decides where its functions are entered, and runs the dataflow analysis from
- * each entry. Code whose state cannot be settled is left out, and so gets no rule. */
+ * each entry. An entry, with the code that it reaches, is a *root*. Code whose state cannot be
+ * settled is left out, and so gets no rule. */
 #pragma once
 
 #include "analyzer/code/interpreter.h"
@@ -27,7 +28,7 @@ void region_analysis_destroy(struct region_analysis *analysis);
 DEFINE_CLEANUP(struct region_analysis *, region_analysis_destroy)
 
 /* Whether a candidate entry was rejected, so that a second run with xrefs might explain more. */
-bool region_analysis_has_gaps(const struct region_analysis *analysis);
+bool region_analysis_rejected_an_entry(const struct region_analysis *analysis);
 
 /* Whether it ran out of steps, or did not start because the region is too large. */
 bool region_analysis_gave_up(const struct region_analysis *analysis);

@@ -129,7 +129,7 @@ static bool cut_from_gap(struct regions *regions, uint64_t address, struct regio
         return false;
     *region = (struct region){
         .range = range,
-        .is_called = xrefs && xrefs_is_called(xrefs, range.start),
+        .starts_at_entry = xrefs && xrefs_is_called(xrefs, range.start),
         .is_from_xrefs = xrefs,
         .is_from_scan = scans,
     };
@@ -139,11 +139,11 @@ static bool cut_from_gap(struct regions *regions, uint64_t address, struct regio
 bool regions_find(struct regions *regions, uint64_t address, struct region *region)
 {
     const struct machine_code *text = regions->text;
-    *region = (struct region){.is_function = true};
+    *region = (struct region){.has_known_bounds = true};
     if (!machine_code_has(text, address))
         return false;
     if (machine_code_stub_at(text, address, &region->range))
-        return region->is_called = true;
+        return region->starts_at_entry = true;
     if (machine_code_function_at(text, address, &region->range))
         return true;
     *region = (struct region){0};

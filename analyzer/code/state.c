@@ -5,6 +5,9 @@ enum {
     MAX_FRAME_SIZE = 1 << 30,
     /* In entries. A comparison with a larger number is taken for no switch's range check. */
     MAX_TABLE_SIZE = 1 << 14,
+    MAX_ENTRY_SHIFT = 3, /* A table's entries are scaled by 8 at most. */
+    BYTE_MASK = 0xff,    /* An AND with this or more extends a value, and bounds no index. */
+    MAX_SLOTS_FOR_GOT = MAX_STACK_SLOTS / 2, /* Copies of it must leave room for saves. */
 };
 
 static const struct abstract_value unknown = {0};
@@ -76,7 +79,7 @@ static struct abstract_value shifted(struct abstract_value value, unsigned shift
         return value;
     if (value.kind == IS_CONSTANT)
         return number((uint64_t)value.number << shift);
-    if (value.kind != IS_TABLE_ENTRY || value.number || value.shift + shift > 3)
+    if (value.kind != IS_TABLE_ENTRY || value.number || value.shift + shift > MAX_ENTRY_SHIFT)
         return unknown;
     value.shift += shift;
     return value;
@@ -157,7 +160,7 @@ static bool is_worth_a_slot(const struct machine_code *text, const struct abstra
     struct abstract_value value = read_register(state, reg);
     if (value.kind == IS_CONSTANT)
         return reg != REG_ZERO && text->set->got_registers >> reg & 1 &&
-               state->slot_count < MAX_STACK_SLOTS / 2 &&
+               state->slot_count < MAX_SLOTS_FOR_GOT &&
                machine_code_may_be_got(text, value_as_address(text, value.number));
     if (value.kind != IS_INITIAL &&
         (value.kind != IS_STACK || value.base != BASE_ENTRY || value.number < 0))
@@ -210,7 +213,7 @@ static struct abstract_value masked(const struct machine_code *text, struct abst
     struct abstract_value value = read_register(state, operation->a);
     if (value.kind == IS_CONSTANT)
         return number(value.number & operation->number);
-    if (operation->number > 0 && operation->number < 0xff)
+    if (operation->number > 0 && operation->number < BYTE_MASK)
         state->index_bound = operation->number + 1;
     if (operation->reg != text->arch->sp_slot || value.kind != IS_STACK)
         return unknown;
@@ -249,9 +252,11 @@ static struct abstract_value evaluate(const struct machine_code *text, struct ab
             return (struct abstract_value){.kind = IS_STACK, .base = BASE_ENTRY};
         return load(text, state, sum(text, state, operation), operation->size);
     case OP_COMPARE:
+        /* A comparison of a constant with a register may be a switch's range check. */
         if (operation->b != REG_ZERO)
             set_bound(state, a.kind == IS_CONSTANT ? (int64_t)((uint64_t)a.number + 1) : 0);
         return unknown;
+    case OP_BOUND:
     default:
         set_bound(state, operation->number);
         /* On a loop's first pass the index may be a constant, which may even fail the check. It is

@@ -31,7 +31,8 @@ struct table_builder {
     struct unwind_rule rule;
 };
 
-static const struct unwind_rule outermost = {.method = METHOD_ANALYZED, .flags = RULE_OUTERMOST};
+static const struct unwind_rule outermost = {
+    .method = METHOD_ANALYZED, .trust = TRUST_CHECKED, .flags = RULE_OUTERMOST};
 
 static bool rule_matches(const void *key, uint32_t id)
 {
@@ -177,6 +178,7 @@ bool synthesized_rule_at(const struct synthesized_table *table, uint64_t address
     uint32_t id = find_rule(table, address, in_call);
     if (id == NO_ID)
         return false;
+    /* The fixed part is copied first, since it tells the size of the whole. */
     memcpy(rule, table->rules.items + id, offsetof(struct unwind_rule, saved));
     memcpy(rule, table->rules.items + id, rule_size(rule));
     return true;

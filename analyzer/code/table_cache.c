@@ -45,7 +45,7 @@ static struct synthesized_table *make_table(struct table_cache *cache, struct re
     if (region_analysis_gave_up(alone) &&
         region.range.end - region.range.start > MAX_RETRIED_REGION)
         return synthesized_table_create(text, alone);
-    bool needs_xrefs = !xrefs && !region.is_from_scan && region_analysis_has_gaps(alone);
+    bool needs_xrefs = !xrefs && !region.is_from_scan && region_analysis_rejected_an_entry(alone);
     if (needs_xrefs)
         xrefs = regions_xrefs_for(&cache->regions, region.range);
     if (!xrefs)
@@ -55,7 +55,7 @@ static struct synthesized_table *make_table(struct table_cache *cache, struct re
     cold_parts_find_jumps(&cache->regions, &cache->far_targets, region.range, alone, &incoming);
     if (!incoming.count && !needs_xrefs)
         return synthesized_table_create(text, alone);
-    region.is_called |= xrefs_is_called(xrefs, region.range.start);
+    region.starts_at_entry |= xrefs_is_called(xrefs, region.range.start);
     CLEANUP(region_analysis_destroy_cleanup)
     struct region_analysis *informed = region_analysis_run(text, region, xrefs, &incoming);
     return synthesized_table_create(text, informed);

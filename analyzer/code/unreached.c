@@ -136,7 +136,7 @@ static const struct abstract_state *choose_state(struct dataflow *dataflow, uint
         for (unsigned i = 0; i < kinds[kind]->count; i++) {
             const struct abstract_state *state = &kinds[kind]->states[i];
             /* The next function would fit an empty frame just as well. */
-            if (!dataflow->region.is_function && frame_is_empty(text, state))
+            if (!dataflow->region.has_known_bounds && frame_is_empty(text, state))
                 continue;
             enum probe_result result = try_state(dataflow, start, state);
             if (result == AGREES)
@@ -155,13 +155,14 @@ static const struct abstract_state *choose_state(struct dataflow *dataflow, uint
 static bool attach_round(struct dataflow *dataflow, bool may_assume, bool *left)
 {
     struct range range = dataflow->map.range;
-    bool is_function = dataflow->region.is_function, attached = false;
-    uint64_t at = is_function ? range.start : dataflow->found.covered.start;
+    bool has_known_bounds = dataflow->region.has_known_bounds, attached = false;
+    uint64_t at = has_known_bounds ? range.start : dataflow->found.covered.start;
     *left = false;
     while (!dataflow->found.needs_restart && !dataflow->found.is_inconsistent &&
            dataflow->map.budget > 0 && (at = unreached_find(dataflow, at)) < range.end) {
-        bool is_within = is_function || at < dataflow->found.covered.end;
-        const struct abstract_state *chosen = choose_state(dataflow, at, may_assume && is_function);
+        bool is_within = has_known_bounds || at < dataflow->found.covered.end;
+        const struct abstract_state *chosen =
+            choose_state(dataflow, at, may_assume && has_known_bounds);
         if (chosen) {
             struct abstract_state state;
             state_copy(&state, chosen);
@@ -184,6 +185,6 @@ void unreached_attach(struct dataflow *dataflow)
     bool left = true, attached = true;
     for (unsigned round = 0; round < MAX_ATTACH_ROUNDS && left && attached; round++)
         attached = attach_round(dataflow, false, &left);
-    if (left && dataflow->region.is_function)
+    if (left && dataflow->region.has_known_bounds)
         attach_round(dataflow, true, &left);
 }

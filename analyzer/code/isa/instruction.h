@@ -24,7 +24,7 @@ enum operation_kind {
     OP_EXTEND,   /* reg = the low `size` bytes of a */
     OP_LOAD,     /* reg = memory[the sum] */
     OP_STORE,    /* memory[the sum] = reg */
-    OP_COMPARE,  /* A branch may test whether a and b are equal. */
+    OP_COMPARE,  /* A branch may test whether a and b are equal, or b is at most a. */
     OP_BOUND,    /* A branch may test whether a, taken as an index, is below `number`. */
 };
 

@@ -26,6 +26,7 @@ bool ppc64_save_restore_rule(const struct machine_code *text, uint64_t address,
         return false;
     *rule = (struct unwind_rule){.cfa = {.kind = VALUE_REGISTER, .base = text->arch->sp_slot},
                                  .method = METHOD_ANALYZED,
+                                 .trust = TRUST_CHECKED,
                                  .return_slot = SLOT_EXTRA};
     /* While its registers are being saved, the caller has its own return address in r0. */
     struct value_rule r0 = {.slot = 0, .kind = VALUE_REGISTER, .base = 0};
