@@ -122,6 +122,7 @@ static void add_input(const struct analysis *analysis, const struct input *input
         .last_time = totals->last_sample_time,
         .lost_samples = totals->lost,
         .is_damaged = perf_is_damaged(&totals->damage),
+        .is_precise = event_choice_is_precise(&analysis->choice),
         .is_exhaustive = event_choice_is_exhaustive(&analysis->choice),
     };
     added.host = profile_intern(profile, header->host);

@@ -25,6 +25,7 @@ struct profile_input {
     uint64_t lost_samples;
     bool is_damaged;
     bool is_exhaustive; /* It has a sample for every event, so even a few are exact. */
+    bool is_precise;    /* Its events are precise ones, whose addresses are not late. */
 };
 
 /* The name under which the user gave the input to this run, for messages. */

@@ -216,6 +216,14 @@ struct error *event_choice_end(struct event_choice *choice, const char *input_na
     return NULL;
 }
 
+bool event_choice_is_precise(const struct event_choice *choice)
+{
+    for (size_t i = 0; i < choice->events.count; i++)
+        if (was_shown(choice, i) && !choice->header->events.items[i]->attr.precise_ip)
+            return false;
+    return true;
+}
+
 bool event_choice_is_exhaustive(const struct event_choice *choice)
 {
     if (choice->options->weight == WEIGHT_OFF_CPU)

@@ -40,6 +40,8 @@ void event_choice_weigh(struct event_choice *choice, const struct perf_event *ev
  */
 MUST_USE struct error *event_choice_end(struct event_choice *choice, const char *input_name);
 bool event_choice_keeps(const struct event_choice *choice, uint32_t event);
+/* Whether all the events that are shown were recorded as precise ones. */
+bool event_choice_is_precise(const struct event_choice *choice);
 /* Whether the samples are all that happened, and not a few picked by chance. */
 bool event_choice_is_exhaustive(const struct event_choice *choice);
 /* Adds the event to the profile as it is shown, and gives its id there. */

@@ -11,8 +11,8 @@
 
 #include "analyzer/objects/identity.h"
 #include "analyzer/objects/naming_request.h"
-#include "analyzer/objects/source/source_file.h"
 #include "analyzer/objects/status.h"
+#include "base/source_file.h"
 #include "formats/dwarf/linked_files.h"
 
 /* The binary with the code and .eh_frame of a file or the vDSO. NULL if it is missing or refused,

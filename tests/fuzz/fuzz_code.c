@@ -3,6 +3,7 @@
 // Seeds: steps/*.tar.xz/none/sysroot/app/program
 #include <time.h>
 
+#include "analyzer/annotate/instructions.h"
 #include "analyzer/code/entry_scan.h"
 #include "analyzer/code/frame_pointer.h"
 #include "formats/elf/image.h"
@@ -60,12 +61,16 @@ static void fuzz_file(struct bytes input)
     code_destroy(code);
 }
 
+static struct machine_code text_of(const struct test_binary *binary)
+{
+    return machine_code_of_bytes(arch_of_isa(binary->isa), binary->big_endian, CODE_ADDRESS,
+                                 (struct bytes){binary->text.items, binary->text.count});
+}
+
 /* What otherwise runs only in programs of many megabytes. */
 static void scan(const struct test_binary *binary)
 {
-    struct machine_code text =
-        machine_code_of_bytes(arch_of_isa(binary->isa), binary->big_endian, CODE_ADDRESS,
-                              (struct bytes){binary->text.items, binary->text.count});
+    struct machine_code text = text_of(binary);
     CLEANUP(memo_free) struct memo chunks = entry_scan_memo();
     struct range all = {CODE_ADDRESS, test_binary_end(binary)};
     for (uint64_t at = all.start; text.set->is_likely_entry && at < all.end;
@@ -78,6 +83,26 @@ static void scan(const struct test_binary *binary)
         if (function.is_found)
             frame_pointer_rule(&text, &function, at, at % 2, &rule);
     }
+}
+
+/* The instructions of a listing must cover their range exactly. No library is loaded. */
+static void list(const struct test_binary *binary)
+{
+    struct machine_code text = text_of(binary);
+    CLEANUP(disassembler_destroy_cleanup)
+    struct disassembler *disassembler = disassembler_create("");
+    CLEANUP(code_listing_free) struct code_listing listing = {0};
+    AUTO_VECTOR jump_targets targets = {0};
+    list_instructions(&listing, &targets, disassembler, &text,
+                      (struct range){CODE_ADDRESS, test_binary_end(binary)});
+    uint64_t next = CODE_ADDRESS;
+    VECTOR_EACH (instruction, &listing.instructions) {
+        if (instruction->address != next || !instruction->size)
+            abort();
+        next += instruction->size;
+    }
+    if (next != test_binary_end(binary))
+        abort();
 }
 
 static void analyze(struct bytes input)
@@ -96,6 +121,7 @@ static void analyze(struct bytes input)
     ask(binary.code, (struct range){CODE_ADDRESS - 4, test_binary_end(&binary) + 4});
 
     scan(&binary);
+    list(&binary);
     struct code *generated =
         code_create_from_bytes(arch_of_isa(binary.isa), binary.big_endian, CODE_ADDRESS,
                                bytes_slice(input, 2, input.size - 2));

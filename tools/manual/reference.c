@@ -10,6 +10,8 @@ static const struct {
     {"PERF_BUILDID_DIR", "perf's build-id cache. The default is `~/.debug`."},
     {"TMPDIR",
      "Where temporary copies go. The default is `/var/tmp`, or `/tmp` if that cannot be written."},
+    {"REFLAME_DISASSEMBLERS", "The Capstone and LLVM libraries that `annotate` loads in place of "
+                              "the usual ones, separated by colons. Empty means none."},
     {"NO_COLOR", "If it is set and not empty, nothing on a terminal has colour."},
 };
 

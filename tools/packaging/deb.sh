@@ -31,8 +31,8 @@ Architecture: $architecture
 Maintainer: ${DEBFULLNAME:-The reflame authors} <${DEBEMAIL:-root@localhost}>
 Installed-Size: $(du -sk --apparent-size "$root/usr" | cut -f1)
 Depends: ${linked#shlibs:Depends=}, libxml2, libarchive13
-Recommends: libdebuginfod1, libisal2
-Suggests: linux-perf
+Recommends: libdebuginfod1, libcapstone5 | libcapstone4, libisal2
+Suggests: linux-perf, libllvm15
 Section: devel
 Priority: optional
 Description: turn perf recordings into flame graphs

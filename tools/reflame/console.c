@@ -43,7 +43,7 @@ unsigned terminal_columns(int fd)
     return size.ws_col ? size.ws_col : USUAL_COLUMNS;
 }
 
-static bool terminal_has_colour(int fd)
+bool terminal_has_colour(int fd)
 {
     const char *no_colour = getenv("NO_COLOR");
     return isatty(fd) && !(no_colour && *no_colour) && !terminal_is_dumb();

@@ -17,3 +17,5 @@ void print_error(const struct error *error);
 
 /* The width of a terminal; 0 if the descriptor is none. */
 unsigned terminal_columns(int fd);
+/* Whether the descriptor is a terminal on which colour is wanted. */
+bool terminal_has_colour(int fd);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "analyzer/annotate/lister.h"
 #include "analyzer/doctor/health.h"
 #include "analyzer/load/loader.h"
 #include "tools/reflame/console.h"
@@ -100,6 +101,22 @@ static struct loader *loader_of(struct run *run)
 struct error *load_object_store(struct run *run, struct object_store **store)
 {
     return loader_object_store(loader_of(run), store);
+}
+
+struct error *load_code_listing(struct run *run, const struct profile *profile,
+                                const bool *is_wanted, bool no_source, struct code_listing *listing)
+{
+    *listing = (struct code_listing){0};
+    struct object_store *store;
+    TRY(load_object_store(run, &store));
+    struct listing_request request = {
+        .profile = profile,
+        .is_wanted = is_wanted,
+        .no_source = no_source,
+        .disassemblers = getenv("REFLAME_DISASSEMBLERS"),
+    };
+    list_code(store, run_options(run, &reading_group), &request, listing);
+    return NULL;
 }
 
 const char *load_stored_naming(struct run *run)

@@ -5,6 +5,7 @@
 #include "base/profile.h"
 #include "tools/reflame/command.h"
 
+struct code_listing;
 struct input;
 struct object_store;
 
@@ -37,6 +38,12 @@ MUST_USE struct error *load_recording(struct run *run, struct input *input,
 
 /* The store that symbol_group and the environment describe. */
 MUST_USE struct error *load_object_store(struct run *run, struct object_store **store);
+
+/* Lists the code of the functions around the wanted locations of a profile, which must have been
+ * loaded with `keep_objects` set in the reading options. Free the listing even after a failure. */
+MUST_USE struct error *load_code_listing(struct run *run, const struct profile *profile,
+                                         const bool *is_wanted, bool no_source,
+                                         struct code_listing *listing);
 
 /* Names the top cause of poor stacks in what was loaded, if there is one worth a word. */
 void load_report_hint(const struct run *run);

@@ -261,6 +261,11 @@ unsigned output_columns(const struct run *run)
     return terminal_columns(run->output->fd);
 }
 
+bool output_has_colour(const struct run *run)
+{
+    return terminal_has_colour(run->output->fd);
+}
+
 /* EPIPE is no failure: a reader such as `head` has had all that it wanted. */
 static struct error *commit(struct output *output)
 {

@@ -22,6 +22,8 @@ MUST_USE struct error *output_open(struct run *run, struct output_request reques
 
 /* The width of the open output if it is a terminal, else 0. */
 unsigned output_columns(const struct run *run);
+/* Whether the open output is a terminal on which colour is wanted. */
+bool output_has_colour(const struct run *run);
 
 /* Ends the output, if one is open: kept if the command gave no error, else discarded. Returns
  * that error, or the output's own. */

@@ -1,7 +1,7 @@
 #include "analyzer/objects/pack/missing.h"
 
 #include "analyzer/objects/object.h"
-#include "analyzer/objects/pack/profile_objects.h"
+#include "analyzer/objects/profile_objects.h"
 #include "base/text.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "analyzer/objects/pack/sources.h"
 
 #include "analyzer/objects/object.h"
-#include "analyzer/objects/pack/profile_objects.h"
+#include "analyzer/objects/profile_objects.h"
 #include "base/sorted.h"
 
 enum {

@@ -6,8 +6,8 @@
 #pragma once
 
 #include "analyzer/objects/search/target.h"
-#include "analyzer/objects/source/source_file.h"
 #include "base/hash.h"
+#include "base/source_file.h"
 #include "formats/elf/image.h"
 
 /* The source files of one object that were asked for. Zeroed is none. */

@@ -1,4 +1,4 @@
-#include "analyzer/objects/pack/profile_objects.h"
+#include "analyzer/objects/profile_objects.h"
 
 #include "analyzer/objects/object.h"
 #include "formats/elf/image.h"
@@ -14,8 +14,11 @@ struct object **profile_objects_in_store(const struct profile *profile,
     CLEANUP(map_free) struct map by_key = {0};
     for (size_t i = object_store_count(store); i-- > 0;) {
         struct object *object = object_store_get(store, i);
-        if (!object_status(object).step_count)
+        if (!object_status(object).step_count) {
+            union map_value *known = map_insert(&by_key, key_of(object->path, &object->build_id));
+            known->pointer = known->pointer ?: object;
             continue;
+        }
         /* Where the recording has no build id, the profile has the binary's. */
         const struct elf_image *image = object_image(object);
         map_insert(&by_key, key_of(object->path, &object->build_id))->pointer = object;

@@ -1,4 +1,4 @@
-#include "analyzer/objects/source/source_file.h"
+#include "base/source_file.h"
 
 #include "base/vector.h"
 
