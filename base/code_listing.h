@@ -30,8 +30,8 @@ enum instruction_role {
 struct listed_instruction {
     /* In a file or the kernel, the ELF virtual address; in generated code, the runtime one. */
     uint64_t address;
-    /* It starts with the mnemonic. What no library can decode is ".byte 0x62, 0xf1". It is "" in a
-     * range that has a `problem`. */
+    /* It starts with the mnemonic. What no library can decode is ".byte 0x62, 0xf1". In a range
+     * that has a `problem`, it may be "", and `size` is 0. */
     string_id text;
     uint32_t frame; /* The innermost. */
     /* Where a jump or call goes, as a function's name and an offset. The name is "" if not known.

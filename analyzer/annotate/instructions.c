@@ -64,6 +64,12 @@ static enum instruction_role role_of(const struct instruction *decoded)
     }
 }
 
+static bool has_target(const struct instruction *decoded)
+{
+    return (decoded->flow == FLOW_JUMP || decoded->flow == FLOW_CALL) &&
+           instruction_is_direct(decoded);
+}
+
 /* The bytes of the instruction at an address, cut at the end of the range. */
 static struct bytes bytes_at(const struct splitter *splitter, uint64_t address)
 {
@@ -79,14 +85,12 @@ static struct bytes bytes_at(const struct splitter *splitter, uint64_t address)
 static uint64_t add_decoded(struct splitter *splitter, const struct instruction *decoded)
 {
     uint64_t at = decoded->address, end = min_u64(instruction_end(decoded), splitter->range.end);
-    bool has_target = (decoded->flow == FLOW_JUMP || decoded->flow == FLOW_CALL) &&
-                      instruction_is_direct(decoded);
     bool has_delay_slots = splitter->dialect->has_delay_slots;
     while (at < end) {
         struct bytes bytes = bytes_at(splitter, at);
         bool is_first = at == decoded->address;
         bool is_main = has_delay_slots ? is_first : at + bytes.size >= end;
-        uint64_t target = is_main && has_target ? decoded->target : TARGET_UNKNOWN;
+        uint64_t target = is_main && has_target(decoded) ? decoded->target : TARGET_UNKNOWN;
         struct raw_instruction raw = {
             .address = at, .bytes = bytes, .target = is_first ? target : TARGET_UNKNOWN};
         enum decoding decoding =
@@ -177,4 +181,26 @@ void list_instructions(struct code_listing *listing, jump_targets *targets,
     add_data(&splitter, (struct range){listed_to, sweep.end});
     writer_free(&splitter.scratch);
     link_jumps(listing, targets->items + first_target, first);
+}
+
+string_id list_lone_instruction(struct code_listing *listing, struct disassembler *disassembler,
+                                const struct machine_code *text, uint64_t address)
+{
+    size_t size = machine_code_at(text, address).size;
+    if (!size || text->set->has_thumb)
+        return 0;
+    struct splitter splitter = {.text = text,
+                                .dialect = dialect_of(text, false),
+                                .range = {address, add_saturating(address, size)}};
+    struct raw_instruction raw = {
+        .address = address, .bytes = bytes_at(&splitter, address), .target = TARGET_UNKNOWN};
+    struct decoder decoder = decoder_at(text, address, false);
+    struct instruction decoded;
+    decoder_next(&decoder, &decoded);
+    if (has_target(&decoded) &&
+        (splitter.dialect->has_delay_slots || decoded.size == raw.bytes.size))
+        raw.target = decoded.target;
+    CLEANUP(writer_free) struct writer found = {0};
+    disassemble(disassembler, splitter.dialect, raw, &found);
+    return string_pool_add(&listing->strings, found.data, found.size);
 }

@@ -12,3 +12,8 @@ typedef VECTOR(uint64_t) jump_targets;
 void list_instructions(struct code_listing *listing, jump_targets *targets,
                        struct disassembler *disassembler, const struct machine_code *text,
                        struct range range);
+
+/* The text of the one instruction at an address, in the listing's pool; or "" if it cannot be read
+ * without knowing its function. */
+string_id list_lone_instruction(struct code_listing *listing, struct disassembler *disassembler,
+                                const struct machine_code *text, uint64_t address);

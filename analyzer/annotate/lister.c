@@ -101,7 +101,7 @@ static uint32_t instruction_of(const struct code_listing *listing, const struct 
     return range->first + index - is_in_call;
 }
 
-/* Lists the bare addresses of locations whose code cannot be read. */
+/* Lists the addresses of locations whose function cannot be read. */
 static void list_unread(struct object_lister *self, const struct wanted_location *wanted,
                         size_t count, const char *problem)
 {
@@ -116,6 +116,13 @@ static void list_unread(struct object_lister *self, const struct wanted_location
                         (struct listed_instruction){
                             .address = wanted[i].address - self->code.view.slide, .target = NO_ID});
         }
+        /* A caller's address lies within its instruction, whose start is not known. */
+        struct listed_instruction *last = &VECTOR_LAST(&listing->instructions);
+        if (!last->text && self->code.image &&
+            self->lister->request->profile->locations.items[wanted[i].location].method ==
+                METHOD_SAMPLED)
+            last->text = list_lone_instruction(listing, self->lister->disassembler,
+                                               &self->code.text, last->address);
         listing->of_location[wanted[i].location] = listing->instructions.count - 1;
     }
     VECTOR_PUSH(&listing->ranges,

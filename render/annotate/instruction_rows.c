@@ -13,6 +13,9 @@
 
 enum {
     MAX_LANES = 4, /* How deeply loops are nested in the margin. Longer ones give way. */
+    /* Of the functions that a copy is inlined through, so many are named, and the outermost. C++
+     * and Rust have chains of a dozen. */
+    NAMED_HOSTS = 2,
 };
 
 struct loop_bracket {
@@ -238,8 +241,12 @@ static bool write_part_heading(const struct instruction_view *view, size_t row, 
     write_text(printer->writer, host != NO_ID  ? "Inlined into "
                                 : is_new_range ? "In another part or copy"
                                                : "Not inlined");
-    for (; host != NO_ID; host = listing->frames.items[host].caller) {
+    for (unsigned depth = 0; host != NO_ID; host = listing->frames.items[host].caller, depth++) {
         const struct listed_frame *frame = &listing->frames.items[host];
+        if (depth >= NAMED_HOSTS && frame->caller != NO_ID) {
+            write_text(printer->writer, depth == NAMED_HOSTS ? "..., in " : "");
+            continue;
+        }
         row_write_listed(printer, frame->name);
         if (frame->file) {
             write_text(printer->writer, " at ");

@@ -62,10 +62,31 @@ static void note_missing_source(const struct run *run, const struct annotation *
     map_free(&noted);
 }
 
+/* The hottest function may be a few inlined instructions, whose cost has its cause around them. */
+static void note_host(const struct run *run, const struct annotation *annotation)
+{
+    const struct annotated_function *function = annotation->functions.items;
+    const struct annotated_instruction *hottest = function->instructions.items;
+    VECTOR_EACH (row, &function->instructions)
+        if (row->cost.self.weight > hottest->cost.self.weight)
+            hottest = row;
+    const struct listed_frame *frames = annotation->listing->frames.items;
+    if (!hottest || frames[hottest->own_frame].caller == NO_ID)
+        return;
+    const struct listed_frame *host = &frames[hottest->own_frame];
+    while (host->caller != NO_ID)
+        host = &frames[host->caller];
+    report(run->reporter, REPORT_NOTE,
+           "the hottest function is inlined; to see the code around it, name %s with --function",
+           code_listing_text(annotation->listing, host->name));
+}
+
 static void note_what_is_missing(const struct run *run, const struct annotate_options *options,
                                  const struct annotation *annotation)
 {
     const struct code_listing *listing = annotation->listing;
+    if (!options->function)
+        note_host(run, annotation);
     if (!options->asm_only)
         note_missing_source(run, annotation);
     if (listing->undecoded && !options->source_only)

@@ -112,6 +112,16 @@ class Objects(annotating.TestCase):
                           for each in function["instructions"]], [("", 1)])
         self.assertIn("the binary was not found", self.reflame("annotate", "perf.data").stdout)
 
+    def test_code_without_function_bounds_gives_its_sampled_instructions(self):
+        program = self.compile(symbols.MARK + """
+        asm(".text; .rept 100000; jmp *8(%rbp); .endr; mark_lost_0: inc %rax;"
+            ".rept 100000; jmp *8(%rbp); .endr"); int main(void) { return 0; }""", "-Wl,--build-id")
+        self.sample_at(program, [self.marks(program)["lost"]])
+        self.tool("strip", program)
+        (function,) = self.annotate("perf.data")
+        self.assertIn("where the function starts", function["problem"])
+        self.assertEqual(texts(function), ["incq %rax"])
+
     def test_a_cold_part(self):
         source = symbols.MARK + """
         __attribute__((cold, noinline)) void complain() { MARK(other); }

@@ -168,6 +168,10 @@ class Built(annotating.TestCase):
         self.assertNotIn("precise:", self.reflame("annotate", "precise.data").stdout)
         self.assertFalse(self.reflame_json("annotate", "precise.data", "perf.data")["precise"])
 
+    def test_the_host_of_an_inlined_hottest_function_is_named(self):
+        self.recorded(self.program(name="other"))
+        self.assertIn("name hot with --function", self.reflame("annotate", "perf.data").stderr)
+
     def test_errors(self):
         self.write("stacks.folded", "a;b 1\n")
         for arguments, status, message in [
