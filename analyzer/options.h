@@ -36,9 +36,8 @@ struct analyzer_options {
     /* Keeps the objects of every input in the store. Otherwise, and unless there is an observer,
      * only those of the last one are sure to be there. */
     bool keep_objects;
-    /* Threads matter by their names alone, so a sum of many inputs may merge their entries. */
-    bool merge_threads;
-    unsigned threads; /* 0: all usable cores. */
+    bool merge_inputs; /* In a sum: see load/merge.h. */
+    unsigned threads;  /* 0: all usable cores. */
     const struct reporter *reporter;
     const struct analysis_observer *observer;
 };

@@ -13,7 +13,8 @@ struct view_options {
     struct frame_filter filter;
     struct naming naming;
     enum root_placement roots;
-    unsigned threads; /* For making outputs. */
+    bool merge_inputs; /* For whoever loads the profile: see analyzer/load/merge.h. */
+    unsigned threads;  /* For making outputs. */
     /* Shown the profile after the selection, for outputs that need what the frame filter drops. */
     struct {
         void (*observe)(void *context, const struct profile *profile);

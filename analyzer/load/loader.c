@@ -7,6 +7,7 @@
 
 #include "analyzer/analyzer.h"
 #include "analyzer/load/held_messages.h"
+#include "analyzer/load/merge.h"
 #include "analyzer/load/sum.h"
 #include "analyzer/objects/pack/pack.h"
 #include "base/in_order.h"
@@ -274,6 +275,8 @@ struct summing {
     const struct profile_request *request;
     struct input_worker *workers; /* NULL if the loader reads every input itself. */
     struct sum *sum;
+    bool merges_inputs;
+    struct input_merge merge;
     size_t added;
     struct string_pool shown_messages;
     struct error *error;
@@ -313,21 +316,30 @@ static void *read_partial(void *context, size_t index, unsigned worker)
     return partial;
 }
 
-static struct error *add_to_sum(struct summing *summing, const struct partial_sum *partial)
+/* Whether a stored profile's root frames tell processes, threads or inputs apart. */
+static bool shows_origins(struct writer *stored_naming)
+{
+    const char *words = writer_text(stored_naming);
+    return strstr(words, "pid") || strstr(words, "tid") || strstr(words, "inputs");
+}
+
+static struct error *add_to_sum(struct summing *summing, struct partial_sum *partial)
 {
     struct loader *loader = summing->loader;
     struct sum *sum = summing->sum;
     const char *name = summing->request->inputs[summing->added++];
     report_progress(loader->reporter, "Reading inputs", summing->added,
                     summing->request->input_count);
-    bool had_naming = loader->stored_naming.size;
-    if (loader->options.reading->merge_threads && !sum->profile->keep_samples && !had_naming)
-        sum_merge_threads(sum);
-    if (sum->merged_entries && !had_naming && partial->stored_naming.size)
-        return error_create(
-            ERROR_USAGE,
-            "%s was drawn with options that apply to all inputs; name it before so many others",
-            name);
+    if (summing->merges_inputs && shows_origins(&partial->stored_naming)) {
+        summing->merges_inputs = false;
+        if (summing->merge.entries)
+            return error_create(
+                ERROR_USAGE,
+                "%s was drawn with options that apply to all inputs; name it before so many others",
+                name);
+    }
+    if (summing->merges_inputs)
+        input_merge_step(&summing->merge, sum->profile, &sum->first_named.thread);
     write_block(&loader->stored_naming, written_bytes(&partial->stored_naming));
     sum_begin_input(sum);
     profile_append(sum->profile, &partial->profile);
@@ -361,7 +373,8 @@ static struct error *read_side_by_side(struct loader *loader, const struct profi
     struct summing summing = {.loader = loader,
                               .request = request,
                               .workers = needs_one_store ? NULL : workers,
-                              .sum = sum};
+                              .sum = sum,
+                              .merges_inputs = reading->merge_inputs};
     run_in_order(&(struct in_order){
         .count = request->input_count,
         .threads = reading->threads,
@@ -378,6 +391,9 @@ static struct error *read_side_by_side(struct loader *loader, const struct profi
         message_list late = message_holder_take(&workers[i].messages);
         report_held(loader->reporter, &late, &summing.shown_messages);
     }
+    if (summing.merges_inputs && !summing.error)
+        input_merge_finish(&summing.merge, sum->profile);
+    input_merge_free(&summing.merge);
     string_pool_free(&summing.shown_messages);
     return summing.error;
 }

@@ -4,11 +4,6 @@
 #include "base/writer.h"
 #include "formats/event_name.h"
 
-enum {
-    /* Fewer new entries than this take under 1 MB, and are not worth a pass over all. */
-    MIN_ENTRIES_TO_MERGE = 16384
-};
-
 void sum_begin_input(struct sum *sum)
 {
     sum->entries = sum->profile->entries.count;
@@ -104,30 +99,6 @@ struct error *sum_end_input(struct sum *sum)
             "bits hold; try --weight samples",
             profile_text(sum->profile, profile_input_file(&VECTOR_LAST(&sum->profile->inputs))));
     return sum->needs_one_event ? check_events(sum) : NULL;
-}
-
-/* The name, and what health_of() asks of a thread's input. */
-static uint64_t thread_key(const struct profile *profile, const struct profile_thread *thread)
-{
-    const struct profile_input *input = &profile->inputs.items[thread->input];
-    return ((uint64_t)thread->name << 32 | input->call_graph) << 1 | input->is_damaged;
-}
-
-void sum_merge_threads(struct sum *sum)
-{
-    struct profile *profile = sum->profile;
-    if (profile->entries.count < 2 * sum->merged_entries + MIN_ENTRIES_TO_MERGE)
-        return;
-    CLEANUP(map_free) struct map firsts = {0}; /* From a key to a thread, plus one. */
-    VECTOR_EACH (entry, &profile->entries) {
-        union map_value *first =
-            map_insert(&firsts, thread_key(profile, &profile->threads.items[entry->thread]));
-        if (!first->number)
-            first->number = entry->thread + 1ULL;
-        entry->thread = first->number - 1;
-    }
-    rewrite_entries(profile, NULL);
-    sum->merged_entries = profile->entries.count;
 }
 
 /* "cycles + cpu-clock", with the unit of the first that has a name. */

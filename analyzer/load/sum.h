@@ -16,8 +16,6 @@ struct sum {
     unsigned decimals;
     uint64_t total;
 
-    size_t merged_entries; /* How many there were after the last merging of threads. */
-
     bool has_named, has_unnamed; /* Events. */
     struct profile_entry first_named;
 };
@@ -26,11 +24,6 @@ struct sum {
  * own weights alone. */
 void sum_begin_input(struct sum *sum);
 MUST_USE struct error *sum_end_input(struct sum *sum);
-
-/* Call between inputs, unless the profile keeps samples. From time to time it moves all entries to
- * the first thread of their name, so that they grow with the distinct stacks and not with the
- * number of inputs. */
-void sum_merge_threads(struct sum *sum);
 
 /* Makes all events one, so that there is one total. */
 void sum_merge_events(struct profile *profile);

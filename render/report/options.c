@@ -3,8 +3,9 @@
 #include "render/filter/pattern.h"
 
 const char *const table_subject_names[] = {
-    [BY_FUNCTION] = "function", [BY_OBJECT] = "object", [BY_THREAD] = "thread", [BY_LINE] = "line",
-    [BY_TIME] = "time",         [BY_GAP] = "gap",       [BY_INPUT] = "input",   NULL,
+    [BY_FUNCTION] = "function", [BY_OBJECT] = "object", [BY_THREAD] = "thread",
+    [BY_LINE] = "line",         [BY_TIME] = "time",     [BY_GAP] = "gap",
+    [BY_INPUT] = "input",       [BY_CAUSE] = "cause",   NULL,
 };
 
 const char *const table_order_names[] = {

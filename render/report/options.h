@@ -12,6 +12,7 @@ enum table_subject {
     BY_TIME,
     BY_GAP,
     BY_INPUT,
+    BY_CAUSE,
 };
 
 enum table_order {

@@ -62,6 +62,18 @@ static void open_root(struct markup *markup, const struct picture *picture)
     }
 }
 
+static void write_profile_element(struct markup *markup, const struct writer *stored)
+{
+    markup_open(markup, "reflame:profile");
+    markup_number(markup, "version", STORED_VERSION);
+    for (size_t at = 0; at < stored->size; at += PART_SIZE) {
+        markup_open(markup, "reflame:part");
+        markup_raw(markup, stored->data + at, min_u64(stored->size - at, PART_SIZE));
+        markup_close(markup);
+    }
+    markup_close(markup);
+}
+
 static void write_metadata(struct markup *markup, const struct picture *picture,
                            const struct writer *stored)
 {
@@ -75,14 +87,7 @@ static void write_metadata(struct markup *markup, const struct picture *picture,
     settings.size -= strlen("\n");
     markup_text(markup, writer_text(&settings));
     markup_close_line(markup);
-    markup_open(markup, "reflame:profile");
-    markup_number(markup, "version", STORED_VERSION);
-    for (size_t at = 0; at < stored->size; at += PART_SIZE) {
-        markup_open(markup, "reflame:part");
-        markup_raw(markup, stored->data + at, min_u64(stored->size - at, PART_SIZE));
-        markup_close(markup);
-    }
-    markup_close(markup);
+    write_profile_element(markup, stored);
     markup_close_line(markup);
 }
 
@@ -139,4 +144,26 @@ struct error *write_comparison_graph(struct writer *writer, const struct compari
                                      const struct svg_options *options)
 {
     return write_graph(writer, &comparison->view, comparison, options);
+}
+
+struct error *write_stored_profile(struct writer *writer, const struct view *view)
+{
+    struct markup markup;
+    TRY(markup_begin(&markup, writer));
+    CLEANUP(graph_free) struct graph graph;
+    graph_init(&graph, view, NULL, &(struct svg_options){.threads = view->threads});
+    CLEANUP(writer_free) struct writer stored = {0};
+    store_profile(&stored, &graph);
+    markup_open(&markup, "svg");
+    markup_attribute(&markup, "xmlns", "http://www.w3.org/2000/svg");
+    markup_attribute(&markup, "xmlns:reflame", STORED_NAMESPACE);
+    markup_attribute(&markup, "class", "reflame");
+    markup_line_break(&markup);
+    markup_comment(&markup, "A partial profile by reflame " REFLAME_VERSION
+                            ". Give it to reflame as input.");
+    markup_open(&markup, "metadata");
+    write_profile_element(&markup, &stored);
+    markup_close_line(&markup);
+    markup_end(&markup);
+    return NULL;
 }

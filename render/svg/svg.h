@@ -11,3 +11,6 @@ MUST_USE struct error *write_flame_graph(struct writer *writer, const struct vie
 MUST_USE struct error *write_comparison_graph(struct writer *writer,
                                               const struct comparison *comparison,
                                               const struct svg_options *options);
+
+/* An SVG that holds the stored profile alone, for reflame to read. The view may be empty. */
+MUST_USE struct error *write_stored_profile(struct writer *writer, const struct view *view);

@@ -25,3 +25,9 @@ fi
 # Debian's flamegraph.pl, from libdevel-nytprof-perl. Its script is cut out.
 perl /usr/share/perl5/Devel/NYTProf/flamegraph.pl --hash drawn.folded |
     sed '/<script/,/<\/script>/d' >flamegraph.pl.svg
+
+# A partial profile.
+if [ ! -e version2.part ]; then
+    printf 'app 1/1 1.0: 7 cycles:\n\t10 f%d (/app)\n\t20 main (/app)\n\n' 0 1 2 |
+        "$reflame" export --format partial -o version2.part
+fi

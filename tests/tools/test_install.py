@@ -20,7 +20,7 @@ class Installing(harness.TestCase):
         stage = self.scratch / "a stage"
         self.make("install", f"DESTDIR={stage}", "PREFIX=/opt/r")
         self.assertEqual(self.installed(stage / "opt/r"), [
-            "bin/reflame", "share/bash-completion/completions/reflame",
+            "bin/reflame", "bin/reflame-slurm", "share/bash-completion/completions/reflame",
             "share/man/man1/reflame.1", "share/zsh/site-functions/_reflame"])
         self.assertIn("<svg", self.execute(stage / "opt/r/bin/reflame", input="a 1\n").stdout)
         self.make("uninstall", f"DESTDIR={stage}", "PREFIX=/opt/r")

@@ -8,6 +8,7 @@ INSTALL ?= install
 VERSION = $(shell sed -n 's/^.define REFLAME_VERSION "\(.*\)"/\1/p' base/version.h)
 
 INSTALLED_PROGRAM = $(DESTDIR)$(BINDIR)/reflame
+INSTALLED_SLURM = $(DESTDIR)$(BINDIR)/reflame-slurm
 INSTALLED_MAN = $(DESTDIR)$(MANDIR)/man1/reflame.1
 INSTALLED_BASH = $(DESTDIR)$(DATADIR)/bash-completion/completions/reflame
 INSTALLED_ZSH = $(DESTDIR)$(ZSHDIR)/_reflame
@@ -15,14 +16,22 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
 .PHONY: install uninstall deb dist
 
+all: $(BUILD)/reflame-slurm
+
+# It uses the reflame that lies beside it.
+$(BUILD)/reflame-slurm: tools/slurm/reflame-slurm
+	@$(INSTALL) -D -m 755 $< $@
+
 install: all
+	$(INSTALL) -D -m 755 tools/slurm/reflame-slurm '$(INSTALLED_SLURM)'
 	$(INSTALL) -D -m 755 $(BUILD)/reflame '$(INSTALLED_PROGRAM)'
 	$(INSTALL) -D -m 644 $(BUILD)/manual.man '$(INSTALLED_MAN)'
 	$(INSTALL) -D -m 644 $(BUILD)/manual.bash '$(INSTALLED_BASH)'
 	$(INSTALL) -D -m 644 $(BUILD)/manual.zsh '$(INSTALLED_ZSH)'
 
 uninstall:
-	rm -f '$(INSTALLED_PROGRAM)' '$(INSTALLED_MAN)' '$(INSTALLED_BASH)' '$(INSTALLED_ZSH)'
+	rm -f '$(INSTALLED_PROGRAM)' '$(INSTALLED_MAN)' '$(INSTALLED_BASH)' '$(INSTALLED_ZSH)' \
+		'$(INSTALLED_SLURM)'
 
 deb: all
 	rm -rf $(BUILD)/deb

@@ -2,9 +2,9 @@
 #include "tools/reflame/output.h"
 #include "tools/reflame/view_options.h"
 
-static const char *const format_names[] = {"", "pprof", "speedscope", "callgrind", NULL};
+static const char *const format_names[] = {"", "pprof", "speedscope", "callgrind", "partial", NULL};
 static const struct export_format *const formats[] = {NULL, &pprof_format, &speedscope_format,
-                                                      &callgrind_format};
+                                                      &callgrind_format, &partial_format};
 
 struct export_options {
     unsigned format;
@@ -13,7 +13,8 @@ struct export_options {
 static const struct option_spec export_specs[] = {
     {"format", OPTION_CHOICE(struct export_options, format, format_names), .value = "FORMAT",
      .help = "Required: `pprof` (written to `profile.pb.gz`), `speedscope` "
-             "(`profile.speedscope.json`) or `callgrind` (`callgrind.out.reflame`)."},
+             "(`profile.speedscope.json`), `callgrind` (`callgrind.out.reflame`), or "
+             "`partial` (`profile.part`), which reflame itself reads and sums."},
     {0},
 };
 
@@ -37,9 +38,10 @@ static struct error *run_export(struct run *run)
     struct view_options *viewing = run_options(run, &selection_group);
     viewing->roots = format->roots;
     CLEANUP(view_free) struct view view;
-    TRY(load_view(
-        run, (struct load_request){.keep_samples = format->needs_samples, .needs_samples = true},
-        &view));
+    TRY(load_view(run,
+                  (struct load_request){.keep_samples = format->needs_samples,
+                                        .needs_samples = !format->may_be_empty},
+                  &view));
     if (format->needs_whole_weights && view.profile->weight_decimals)
         report(run->reporter, REPORT_NOTE,
                "%s holds whole numbers only, so the weights are multiplied by 1%0*d",

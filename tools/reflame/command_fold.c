@@ -6,7 +6,8 @@ static struct error *run_fold(struct run *run)
 {
     struct writer *output;
     TRY(output_open(run, (struct output_request){0}, &output));
-    allow_merged_threads(run);
+    struct view_options *viewing = run_options(run, &selection_group);
+    viewing->merge_inputs = true;
     CLEANUP(view_free) struct view view;
     TRY(load_view(run, (struct load_request){0}, &view));
     write_folded(output, &view);

@@ -3,6 +3,7 @@
 #include "render/report/slices.h"
 #include "render/report/table.h"
 #include "tools/reflame/output.h"
+#include "tools/reflame/report_causes.h"
 #include "tools/reflame/view_options.h"
 
 enum {
@@ -13,7 +14,8 @@ enum {
 static const struct option_spec table_specs[] = {
     {"by", OPTION_CHOICE(struct table_options, subject, table_subject_names), .value = "WHAT",
      .help = "Make a row for each `function` (the default), `object`, `thread`, source `line`, "
-             "slice of `time`, `gap` in which a thread did not run, or `input`."},
+             "slice of `time`, `gap` in which a thread did not run, `input`, or `cause` of unnamed "
+             "frames and cut stacks."},
     {"interval", OPTION_NUMBER(struct table_options, interval), .value = "SECONDS", .minimum = 1e-6,
      .maximum = 1e9,
      .help = "The length of the slices of `--by time`. The default gives 20 to 50 of them."},
@@ -82,8 +84,6 @@ static struct error *report_costs(struct run *run, struct table_options options,
 {
     struct analyzer_options *reading = run_options(run, &reading_group);
     reading->lines |= options.subject == BY_LINE;
-    if (options.subject != BY_THREAD)
-        allow_merged_threads(run);
     CLEANUP(view_free) struct view view;
     TRY(load_view(run, (struct load_request){0}, &view));
 
@@ -152,6 +152,8 @@ static struct error *report_inputs(struct run *run, const struct table_options *
                                    struct destination to)
 {
     struct view_options *viewing = run_options(run, &selection_group);
+    if (viewing->merge_inputs)
+        return error_create(ERROR_USAGE, "--merge-inputs forgets the inputs that --by input lists");
     CLEANUP(input_costs_free) struct input_costs totals = {0};
     viewing->before_frame_filter.observe = input_costs_add;
     viewing->before_frame_filter.context = &totals;
@@ -166,6 +168,15 @@ static struct error *report_inputs(struct run *run, const struct table_options *
     return NULL;
 }
 
+static struct error *report_causes(struct run *run, struct destination to)
+{
+    CLEANUP(view_free) struct view view;
+    TRY(load_view(run, (struct load_request){.no_hint = true}, &view));
+    CLEANUP(sheet_free) struct sheet sheet = sheet_for(to, &view);
+    write_cause_table(&sheet);
+    return NULL;
+}
+
 static struct error *run_report(struct run *run)
 {
     const struct table_options *options = run_options(run, &table_group);
@@ -175,6 +186,7 @@ static struct error *run_report(struct run *run)
     to.columns = output_columns(run);
     struct view_options *viewing = run_options(run, &selection_group);
     viewing->roots = table_root_placement(options);
+    viewing->merge_inputs |= options->subject != BY_INPUT;
     switch (options->subject) {
     case BY_TIME:
         return report_time(run, options, to);
@@ -182,6 +194,8 @@ static struct error *run_report(struct run *run)
         return report_gaps(run, options, to);
     case BY_INPUT:
         return report_inputs(run, options, to);
+    case BY_CAUSE:
+        return report_causes(run, to);
     default:
         return report_costs(run, *options, to);
     }

@@ -91,6 +91,10 @@ static const struct option_spec naming_specs[] = {
      .help = "Show the address of a frame that has no name: `[libc.so.6 <2a1f0>]`."},
     {"label-inputs", FLAG(naming.label_inputs),
      .help = "Add the input's host name, or else its file name, as root frame."},
+    {"merge-inputs", FLAG(merge_inputs),
+     .help =
+         "Forget which input, process and thread each sample came from, unless another option "
+         "needs that, so that a sum of thousands stays small. `fold` and `report` do so anyway."},
     {0},
 };
 
@@ -126,15 +130,6 @@ struct error *make_view(struct run *run, struct profile *profile, struct view *v
     return view_init(view, profile, &options);
 }
 
-void allow_merged_threads(struct run *run)
-{
-    const struct view_options *options = run_options(run, &selection_group);
-    struct analyzer_options *reading = run_options(run, &reading_group);
-    reading->merge_threads = !options->naming.pid && !options->naming.tid &&
-                             !options->naming.label_inputs && !options->selection.pids &&
-                             !options->selection.tids;
-}
-
 struct error *load_view(struct run *run, struct load_request request, struct view *view)
 {
     *view = (struct view){0};
@@ -143,6 +138,11 @@ struct error *load_view(struct run *run, struct load_request request, struct vie
 
     request.keep_samples |= selection_needs_samples(&options->selection);
     request.keep_java_prefix = options->naming.pid || options->naming.tid;
+    bool needs_origins = request.keep_samples || options->naming.pid || options->naming.tid ||
+                         options->naming.label_inputs || options->selection.pids ||
+                         options->selection.tids;
+    struct analyzer_options *reading = run_options(run, &reading_group);
+    reading->merge_inputs = options->merge_inputs && !needs_origins;
     struct profile *profile;
     TRY(load_profile(run, request, &profile));
     TRY(make_view(run, profile, view));

@@ -19,7 +19,3 @@ extern const struct option_group naming_group;
 MUST_USE struct error *load_view(struct run *run, struct load_request request, struct view *view);
 /* The second half of load_view, for a profile that is loaded already. */
 MUST_USE struct error *make_view(struct run *run, struct profile *profile, struct view *view);
-
-/* For a command that shows no more of a thread than its root frames: call it before load_view(). It
- * saves memory on many inputs, unless an option tells threads or inputs apart. */
-void allow_merged_threads(struct run *run);
