@@ -27,6 +27,8 @@ enum sample_use {
 struct sample_facts {
     uint64_t time, weight;
     struct lineage lineage;
+    struct unwind_info
+        *program;    /* The process's lowest mapping, which is its executable; or NULL. */
     uint32_t thread; /* In the profile. */
     uint32_t tid;
     int32_t cpu;

@@ -31,7 +31,7 @@ static const struct vdso_system_call i386_system_call = {
 static const struct arch arches[ISA_COUNT] = {
     [ISA_X86_64] = {
         .name = "x86-64", .isa = ISA_X86_64, .elf_machine = EM_X86_64, .word_size = 8,
-        .sp_slot = 7, .fp_slot = 6, .link_slot = NO_SLOT, .red_zone = 128,
+        .sp_slot = 7, .fp_slot = 6, .link_slot = NO_SLOT, .red_zone = 128, .start_frame_size = 16,
         .callee_saved = BIT(3) | BITS(6, 7) | BITS(12, 15),
         .code_mask = UINT64_MAX,
         .expression_pc_dwarf = 16,

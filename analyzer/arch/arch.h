@@ -65,6 +65,9 @@ struct arch {
     /* The DWARF number by which expressions read the program counter, where that is also the
      * column of the return address. */
     uint8_t expression_pc_dwarf;
+    /* How far glibc's _start has moved the stack pointer when it calls __libc_start_main. It is set
+     * for the machines on which code_last_formed_function() works. */
+    uint8_t start_frame_size;
     uint8_t cfa_above_sp;  /* The CFA minus the caller's stack pointer. */
     uint16_t red_zone;     /* How far below the stack pointer a function may keep data. */
     uint64_t callee_saved; /* The slots that a function keeps for its caller, as bits. */

@@ -26,6 +26,9 @@ enum reach {
 
 typedef void callee_found(void *sink, uint64_t target, uint64_t return_address);
 
+/* The source of a call is its return address, and that of a jump its own. */
+typedef void caller_found(void *sink, uint64_t source, bool is_call);
+
 enum callee_kind {
     CALLEES_EARLY = 1 << 0, /* The calls that are not CALLEES_LAST. */
     CALLEES_LAST = 1 << 1,  /* The function may return a few instructions after the call. */

@@ -1,12 +1,14 @@
 #include "analyzer/code/code.h"
 
 #include "analyzer/code/call_graph.h"
+#include "analyzer/code/callers.h"
 #include "analyzer/code/signal.h"
 
 struct code {
     struct machine_code text;
     struct table_cache tables;
     struct call_graph graph;
+    struct reverse_calls callers;
 };
 
 static struct code *create(struct machine_code text)
@@ -32,6 +34,7 @@ struct code *code_create_from_bytes(const struct arch *arch, bool big_endian, ui
 
 void code_destroy(struct code *code)
 {
+    reverse_calls_free(&code->callers);
     call_graph_free(&code->graph);
     table_cache_free(&code->tables);
     machine_code_free(&code->text);
@@ -119,6 +122,21 @@ void code_each_callee(struct code *code, uint64_t address, unsigned kinds, calle
                       void *sink)
 {
     call_graph_each_callee(&code->graph, address, kinds, found, sink);
+}
+
+bool code_each_caller(struct code *code, struct range function, caller_found *found, void *sink)
+{
+    return reverse_calls_each(&code->callers, &code->text, function, found, sink);
+}
+
+bool code_has_caller_index(const struct code *code)
+{
+    return code && reverse_calls_span(&code->text).end;
+}
+
+uint64_t code_last_formed_function(const struct code *code, struct range range)
+{
+    return last_formed_function(&code->text, range);
 }
 
 uint64_t code_last_call(struct code *code, uint64_t address)

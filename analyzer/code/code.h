@@ -51,6 +51,16 @@ bool code_function_at(struct code *code, uint64_t address, struct range *functio
 void code_each_callee(struct code *code, uint64_t address, unsigned kinds, callee_found *found,
                       void *sink);
 
+/* Reports each direct call of a function, and each jump into it from outside. Returns whether these
+ * are all the ways into it: it is not exported, and its address is never taken. */
+bool code_each_caller(struct code *code, struct range function, caller_found *found, void *sink);
+/* False for NULL, and for code that is too large for code_each_caller() to report anything. */
+bool code_has_caller_index(const struct code *code);
+
+/* The last function whose address an instruction in the range puts into a register, or 0. That can
+ * be told only on x86-64 and AArch64. */
+uint64_t code_last_formed_function(const struct code *code, struct range range);
+
 /* The highest return address in a function that is not above the given address, or 0. */
 uint64_t code_last_call(struct code *code, uint64_t address);
 

@@ -48,6 +48,8 @@ struct health health_of(const struct profile *profile)
         health.affected += found.causes ? entry->samples : 0;
         health.complete += entry->flags & STACK_COMPLETE ? entry->samples : 0;
         health.stitched += entry->flags & STACK_STITCHED ? entry->samples : 0;
+        if (entry->flags & STACK_COMPLETE && entry->flags & STACK_STITCHED)
+            health.completed_by_stitching += entry->samples;
         health.named += found.unnamed ? 0 : entry->samples;
         count_bits(found.causes, entry->samples, health.by_cause);
         count_bits(found.methods, entry->samples, health.by_method);

@@ -12,7 +12,7 @@ enum {
 
 struct health {
     uint64_t samples;
-    uint64_t complete, stitched;
+    uint64_t complete, stitched, completed_by_stitching;
     uint64_t affected; /* Samples that any cause applies to. */
     bool is_too_few;
     uint64_t named;                   /* Samples with a name for every frame that is there. */

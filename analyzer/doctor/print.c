@@ -107,8 +107,9 @@ static void write_health(struct writer *out, const struct diagnosis *diagnosis)
     if (!samples)
         return;
     write_format(out, "  Complete stacks  %7s", format_share(health->complete, samples).text);
-    if (health->stitched)
-        write_format(out, "  (%s by stitching)", format_share(health->stitched, samples).text);
+    if (health->completed_by_stitching)
+        write_format(out, "  (%s by stitching)",
+                     format_share(health->completed_by_stitching, samples).text);
     write_format(out, "\n  Fully named      %7s\n", format_share(health->named, samples).text);
     if (unverified)
         write_format(out, "  Unverified       %7s  (a caller is in code that could not be read)\n",

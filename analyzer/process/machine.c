@@ -274,6 +274,8 @@ void machine_place(struct machine *machine, struct perf_origin where, struct sam
     };
     sample->facts.time = sample->record.time;
     sample->facts.lineage = thread->lineage;
+    const struct mapping *lowest = address_space_from(process->space, 0);
+    sample->facts.program = lowest ? lowest->info : NULL;
     sample->facts.thread = thread->profile_thread;
     sample->facts.tid = where.tid;
     sample->facts.cpu = id_if_recorded(where.cpu);

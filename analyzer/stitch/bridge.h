@@ -1,25 +1,32 @@
-/* Finds the caller of a frame that is too large for any dump to hold its return address.
- *
- * The frame's CFA is its caller's stack pointer. So the caller is a function that other samples
- * show with that stack pointer, and whose code calls the frame's function. Failing that, it may be
- * a function that no sample shows, if a sampled function calls it and its frame fills the space
- * between the two exactly. In both cases no other function, sampled or not, may fit. */
+/* A bridge: callers that no sample shows above a frame, and that follow from the program's code. */
 #pragma once
 
-#include "analyzer/stitch/links.h"
+#include "analyzer/stitch/call_sites.h"
+#include "analyzer/stitch/caller_index.h"
+#include "analyzer/unwind/evidence.h"
 
-struct bridge {
-    struct known_frame callers[2]; /* Innermost first. Their registers are not known. */
-    unsigned count;                /* 0 if there is none. */
+enum {
+    MAX_BRIDGE_FRAMES = 3
 };
 
-/* The links must outlive it. */
-struct bridger *bridger_create(struct links *links);
-void bridger_destroy(struct bridger *bridger);
+struct bridge {
+    struct known_frame
+        callers[MAX_BRIDGE_FRAMES]; /* Innermost first. Their registers are not known. */
+    unsigned count;                 /* 0 if there is none. */
+};
 
-/* Counts a sample that ends in this frame. The slower searches run only for frames that many
- * samples end in. */
-void bridger_expect(struct bridger *bridger, const struct lineage *lineage,
-                    const struct known_frame *frame);
-struct bridge bridger_find(struct bridger *bridger, const struct lineage *lineage,
-                           const struct known_frame *frame);
+/* Answers that depend on the code alone, so all processes share them. Zeroed is empty. */
+struct code_facts {
+    struct evidence evidence;
+    struct call_sites call_sites;
+};
+
+/* What a search for a bridge is given. */
+struct bridge_query {
+    struct code_facts *code;
+    struct caller_index *index;
+    const struct known_frame *frame; /* The one whose caller is missing. */
+    struct unwind_info *program;     /* The executable, or NULL. */
+    struct thread_root thread; /* Zeroed if it is not known, or the frame is on another stack. */
+    uint64_t work;             /* The search adds the number of call sites that it looks at. */
+};

@@ -1,59 +1,56 @@
-/* A set-associative cache of fixed size, whose items the caller keeps in an array. A new key
- * takes the place of the one that was used least recently among four. Zeroed is empty. */
+/* A set-associative cache from 64-bit hashes to items. It starts small and doubles up to a limit.
+ * From then on, a new key evicts the least recently used of the four in its set. */
 #pragma once
 
 #include "base/hash.h"
 
 enum {
-    CACHE_WAYS = 4
+    CACHE_WAYS = 4,
+    /* Most keys are never seen again. One that was found counts as this much more recent. */
+    CACHE_HIT_BONUS = 1024,
 };
 
-#define CACHE_MISS SIZE_MAX
-
-/* One line of the processor's cache. Keys are hashes, and long enough to stand for themselves. */
+/* One line of the processor's cache. Keys are long enough to stand for themselves. */
 struct cache_set {
-    uint64_t keys[CACHE_WAYS];
+    uint64_t keys[CACHE_WAYS]; /* 0 if the way is free. */
     uint64_t used[CACHE_WAYS];
 };
 
-/* The number of sets is a power of two. */
-#define CACHE(type, set_count)                \
-    struct {                                  \
-        struct cache_set sets[set_count];     \
-        type items[CACHE_WAYS * (set_count)]; \
-    }
+/* Set the first two members and zero the rest. */
+struct cache {
+    uint32_t item_size;
+    uint32_t max_sets; /* A power of two. */
 
-static inline size_t cache_find(struct cache_set *sets, size_t count, uint64_t key, uint64_t now)
+    uint32_t set_count, claims;
+    struct cache_set *sets;
+    char *items;
+};
+
+#define CACHE_OF(type, max_items) \
+    ((struct cache){.item_size = sizeof(type), .max_sets = (max_items) / CACHE_WAYS})
+
+void cache_free(struct cache *cache);
+
+static inline size_t cache_bytes(const struct cache *cache)
 {
-    size_t at = key >> 32 & (count - 1);
+    return cache->set_count * (sizeof *cache->sets + (size_t)CACHE_WAYS * cache->item_size);
+}
+
+/* The key's item or NULL. The pointer holds until the next claim. */
+static inline void *cache_find(struct cache *cache, uint64_t key, uint64_t now)
+{
+    if (UNLIKELY(!cache->set_count))
+        return NULL;
+    size_t at = key >> 32 & (cache->set_count - 1);
+    struct cache_set *set = &cache->sets[at];
     for (unsigned way = 0; way < CACHE_WAYS; way++) {
-        if (sets[at].keys[way] == (key | 1)) {
-            sets[at].used[way] = now;
-            return at * CACHE_WAYS + way;
+        if (set->keys[way] == (key | 1)) {
+            set->used[way] = now + CACHE_HIT_BONUS;
+            return cache->items + (at * CACHE_WAYS + way) * cache->item_size;
         }
     }
-    return CACHE_MISS;
+    return NULL;
 }
 
-static inline size_t cache_claim(struct cache_set *sets, size_t count, uint64_t key, uint64_t now)
-{
-    size_t at = key >> 32 & (count - 1);
-    unsigned oldest = 0;
-    for (unsigned way = 1; way < CACHE_WAYS; way++)
-        if (sets[at].used[way] < sets[at].used[oldest])
-            oldest = way;
-    sets[at].keys[oldest] = key | 1;
-    sets[at].used[oldest] = now;
-    return at * CACHE_WAYS + oldest;
-}
-
-/* A pointer to the key's item, or NULL. */
-#define CACHE_FIND(cache, key, now)                                                   \
-    ({                                                                                \
-        size_t index_ = cache_find((cache)->sets, COUNT_OF((cache)->sets), key, now); \
-        index_ == CACHE_MISS ? NULL : &(cache)->items[index_];                        \
-    })
-
-/* A pointer to the item for a key that is not there. It still holds what it held. */
-#define CACHE_CLAIM(cache, key, now) \
-    (&(cache)->items[cache_claim((cache)->sets, COUNT_OF((cache)->sets), key, now)])
+/* The item for a key that is not in the cache, for the caller to fill. */
+void *cache_claim(struct cache *cache, uint64_t key, uint64_t now) __attribute__((returns_nonnull));

@@ -1,29 +1,43 @@
 #include "analyzer/stitch/continuation.h"
 
-#include "analyzer/unwind/evidence.h"
+#include "analyzer/unwind/unwind_info.h"
+
+/* These were chosen with `make accuracy ONLY=stitching`. With smaller ones, a compiler's recursive
+ * functions get wrong callers; larger ones lose right callers and gain nothing. */
+enum {
+    /* A slot that had one caller in so many distinct calls is taken to have no other. */
+    ENOUGH_CALLS = 4,
+    ENOUGH_CALLS_WITHOUT_REGISTERS = 8,
+    /* With fewer calls, a function that has other callers elsewhere is followed only tentatively.
+     */
+    CERTAIN_CALLS = 16,
+    /* A function is recursive if it called itself in so many slots, and in so many times as many as
+     * it had another caller in. */
+    RECURSIVE_SLOTS = 16,
+    /* Compiled C saves some callee-saved register within so many frames. */
+    UNSAVED_FRAMES = 5,
+};
 
 enum {
-    /* A slot that had one caller in so many distinct calls is taken to have no other. Fewer lets in
-     * wrong callers in `make accuracy ONLY=stitching`, and more loses right ones. */
-    ENOUGH_CALLS = 4,
-    /* Weak evidence is accepted for at most so many frames under the outermost. */
-    NEAR_THE_ROOT = 10,
+    MAX_FILLED_FRAMES = 1024, /* Each takes a lookup, in every sample that is cut there. */
+    /* Further than this below a thread's outermost frame, a frame is on another stack. */
+    MAX_STACK_SIZE = 1 << 26,
 };
 
 struct continuation {
-    struct links *links;
+    struct bridger *bridger;
+    struct bridge_query query;
     const struct sample_facts *facts;
     struct trace *trace;
-    struct known_frame frame; /* The outermost so far. */
-    bool has_saved_hash;      /* Its registers are known to be this sample's. */
-    bool crossed_bridge;
-    size_t max_frames;
+    struct known_frame cut_frame; /* The last that the dump holds. */
+    struct known_frame frame;     /* The outermost so far. */
+    bool saves_registers;         /* The code has callee-saved registers at all. */
+    bool has_saved_hash;          /* The frame's registers are known to be this sample's. */
+    bool is_common; /* Several samples have come to this frame, or to one inside it. */
+    /* The trace as it was before the first tentative frame; 0 if there is none. */
+    size_t certain_frames;
+    uint64_t certain_cfa;
 };
-
-bool frame_is_large(const struct sample_facts *facts, const struct known_frame *frame, uint64_t sp)
-{
-    return frame->cfa - sp >= facts->dump_room / 2;
-}
 
 bool can_continue(const struct trace_view *trace)
 {
@@ -32,88 +46,243 @@ bool can_continue(const struct trace_view *trace)
            trace->outcome.caller_sp > last->sp;
 }
 
+static bool rule_saves_registers(struct site *site)
+{
+    const struct arch *arch = site ? unwind_info_rule_arch(site->info) : NULL;
+    if (!arch)
+        return false;
+    const struct unwind_rule *rule = site_rule(site);
+    for (const struct value_rule *saved = rule->saved; saved < rule->saved + rule->count; saved++)
+        if (hashed_slots(arch) >> saved->slot & 1 && saved->slot != arch->fp_slot &&
+            saved->slot != rule->return_slot)
+            return true;
+    return false;
+}
+
+/* Go, OCaml and V8 save at most the frame pointer. The hash of each of their frames is then what
+ * the leaf had in the other registers, and says nothing about the frame. */
+static bool saves_registers(const struct trace_view *trace)
+{
+    for (size_t back = 1; back <= UNSAVED_FRAMES; back++)
+        if (back > trace->count || rule_saves_registers(trace->frames[trace->count - back].site))
+            return true;
+    return false;
+}
+
+/* The frames from here on stay only if they lead to the end of the stack. A wrong caller usually
+ * leads nowhere, and a cut stack gains too little to be worth the risk. */
+static void mark_tentative(struct continuation *at)
+{
+    if (at->certain_frames)
+        return;
+    at->certain_frames = at->trace->frames.count;
+    at->certain_cfa = at->frame.cfa;
+}
+
 static void add_caller(struct continuation *at, struct known_frame caller, enum frame_method method)
 {
     trace_add_at(at->trace, caller.site, at->frame.cfa, caller.saved_hash, method);
     at->frame = caller;
+    at->has_saved_hash = false;
 }
 
-static bool follow(struct continuation *at, const struct caller_link *link,
+static void follow(struct continuation *at, const struct caller_link *link,
                    enum frame_method method)
 {
-    if (link->disputed)
-        return false;
     struct known_frame caller = link->caller;
     if (link->site_varies)
         caller.site = evidence_function_site(caller.site);
     add_caller(at, caller, method);
     at->has_saved_hash = !link->saved_hash_varies && !link->site_varies;
-    return true;
 }
 
-static bool registers_fit(const struct frame_slot *slot, uint64_t saved_hash)
+/* Samples that end in one frame take one way outward, as long as each function has one caller. */
+static bool is_common(struct continuation *at, const struct function_history *function)
 {
-    uint64_t differing = slot->saved_hash ^ saved_hash, lane = (1 << LANE_BITS) - 1;
-    for (unsigned i = 0; i < HASH_LANES; i++, lane <<= LANE_BITS)
-        if (differing & lane && !(slot->varying & lane))
-            return false;
-    return true;
+    at->is_common = at->is_common || bridger_is_common(at->bridger, &at->frame);
+    return at->is_common ||
+           (!function->has_many_callers && bridger_is_common(at->bridger, &at->cut_frame));
 }
 
-/* That no other caller was seen says little of a place that was seen only a few times, all before
- * or all after the sample. But the frames above a bridge may never be seen again while it lasts.
- * They are trusted near the root, where a thread has few ways to go. */
-static bool trust(struct continuation *at, const struct frame_slot *slot)
+static bool is_recursive(const struct function_history *function)
+{
+    return function->recursive_slots >= RECURSIVE_SLOTS &&
+           function->slots - function->recursive_slots <=
+               function->recursive_slots / RECURSIVE_SLOTS;
+}
+
+/* Whether the sample lies within twice the usual time between the slot's calls from one of them. */
+static bool is_near_in_time(uint64_t time, const struct frame_slot *slot)
+{
+    uint64_t margin = (slot->link.last_time - slot->link.first_time) / slot->calls * 2;
+    return time + margin > slot->link.first_time && time < slot->link.last_time + margin;
+}
+
+static bool registers_fit(const struct continuation *at, const struct frame_slot *slot)
+{
+    return at->has_saved_hash &&
+           !(differing_lanes(slot->saved_hash, at->frame.saved_hash) & ~slot->varying_lanes);
+}
+
+enum attestation {
+    UNATTESTED,
+    WEAKLY_ATTESTED,
+    WELL_ATTESTED,
+};
+
+static enum attestation attestation_of(const struct continuation *at, const struct frame_slot *slot,
+                                       const struct function_history *function)
 {
     uint64_t time = at->facts->time;
-    if (slot->calls >= ENOUGH_CALLS ||
-        (slot->link.first_time < time && time < slot->link.last_time))
-        return true;
-    at->max_frames = min_u64(at->max_frames, at->trace->frames.count + NEAR_THE_ROOT);
-    return at->crossed_bridge;
+    bool is_bracketed = slot->link.first_time < time && time < slot->link.last_time;
+    bool has_one_caller = !function->has_many_callers;
+    if (at->has_saved_hash && at->saves_registers) {
+        if (!registers_fit(at, slot))
+            return has_one_caller ? WEAKLY_ATTESTED : UNATTESTED;
+        if (is_bracketed || slot->calls >= ENOUGH_CALLS)
+            return WELL_ATTESTED;
+    } else if (slot->calls >= ENOUGH_CALLS_WITHOUT_REGISTERS
+                   ? has_one_caller || is_near_in_time(time, slot)
+                   : at->saves_registers && (is_bracketed || slot->calls >= ENOUGH_CALLS)) {
+        return WELL_ATTESTED;
+    }
+    return has_one_caller || is_bracketed || slot->calls > 1 ? WEAKLY_ATTESTED : UNATTESTED;
 }
 
-static bool step(struct continuation *at, struct bridger *bridger)
+static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
+                        const struct function_history *function)
 {
-    const struct lineage *lineage = &at->facts->lineage;
-    const struct caller_link *call =
-        at->has_saved_hash ? links_call(at->links, lineage, &at->frame) : NULL;
-    if (call)
-        return follow(at, call, METHOD_STITCHED);
-    const struct frame_slot *slot = links_slot(at->links, lineage, &at->frame);
-    if (slot)
-        return (!at->has_saved_hash || registers_fit(slot, at->frame.saved_hash)) &&
-               trust(at, slot) && follow(at, &slot->link, METHOD_BRIDGED);
-    if (!frame_is_large(at->facts, &at->frame, VECTOR_LAST(&at->trace->frames).sp))
+    bool recurses =
+        slot->link.caller.site->function == at->frame.site->function && is_recursive(function);
+    enum attestation attestation = recurses ? WELL_ATTESTED : attestation_of(at, slot, function);
+    if (attestation == UNATTESTED)
         return false;
-    struct bridge bridge = bridger_find(bridger, lineage, &at->frame);
+    /* Weak evidence is wrong about rare paths. It pays for the frames near the root that were seen
+     * once as the program started, and that most samples need. */
+    if (attestation == WEAKLY_ATTESTED &&
+        (!is_common(at, function) || bridger_doubts(at->bridger, &at->query, &slot->link.caller)))
+        return false;
+    if (attestation == WEAKLY_ATTESTED ||
+        (!recurses && function->has_many_callers && slot->calls < CERTAIN_CALLS))
+        mark_tentative(at);
+    /* A recursion hands its registers on, so those of another sample's frames are no match. */
+    bool keeps_hash = registers_fit(at, slot) || (at->saves_registers && !recurses);
+    follow(at, &slot->link, METHOD_BRIDGED);
+    at->has_saved_hash &= keeps_hash;
+    return true;
+}
+
+static bool follow_sibling(struct continuation *at, const struct function_history *function)
+{
+    const struct sibling_slot *slot = function->page_offsets <= MAX_PAGE_OFFSETS
+                                          ? caller_index_sibling(at->query.index, &at->frame)
+                                          : NULL;
+    if (!slot || slot->link.disputed || (slot->stacks < ENOUGH_CALLS && function->has_many_callers))
+        return false;
+    struct caller_link link = slot->link;
+    link.caller.cfa += link.caller.cfa ? at->frame.cfa : 0;
+    link.saved_hash_varies = true;
+    mark_tentative(at);
+    follow(at, &link, METHOD_BRIDGED);
+    return true;
+}
+
+/* Repeats a recursive frame up to the next slot of its function. The stretch is no longer than the
+ * recursion that samples show, and is far shorter than the distance between its other callers. */
+static bool follow_recursion(struct continuation *at, const struct function_history *function)
+{
+    size_t count = at->trace->frames.count;
+    const struct trace_frame *last = &VECTOR_LAST(&at->trace->frames);
+    uint64_t size = at->frame.cfa - last->sp;
+    if (!is_recursive(function) || count < 3 || last[-1].site != last->site ||
+        last[-2].site != last->site || last->sp - last[-1].sp != size)
+        return false;
+    uint64_t others = function->slots - function->recursive_slots; /* One starts the recursion. */
+    uint64_t limit = function->recursive_slots / (others > 1 ? 8 * (others - 1) : 1);
+    limit = min_u64(min_u64(limit, MAX_FILLED_FRAMES), TRACE_LIMIT - count);
+    struct known_frame frame = {.site = at->frame.site, .cfa = at->frame.cfa};
+    for (uint64_t added = 1; added <= limit; added++) {
+        frame.cfa += size;
+        if (!caller_index_slot(at->query.index, &frame))
+            continue;
+        mark_tentative(at);
+        for (; added; added--)
+            add_caller(at, (struct known_frame){.site = frame.site, .cfa = at->frame.cfa + size},
+                       METHOD_BRIDGED);
+        return true;
+    }
+    return false;
+}
+
+static bool follow_bridge(struct continuation *at, bool has_slot)
+{
+    uint64_t size = at->frame.cfa - VECTOR_LAST(&at->trace->frames).sp;
+    struct bridge bridge =
+        bridger_find(at->bridger, &at->query, !has_slot && size >= at->facts->dump_room / 2);
+    if (bridge.count && !bridger_is_common(at->bridger, &at->frame))
+        mark_tentative(at);
     for (unsigned i = 0; i < bridge.count; i++)
         add_caller(at, bridge.callers[i], METHOD_BRIDGED);
-    at->has_saved_hash = false;
-    at->crossed_bridge = true;
     return bridge.count;
 }
 
-bool continue_trace(struct links *links, struct bridger *bridger, const struct sample_facts *facts,
-                    const struct trace_view *trace, struct trace *whole)
+static bool step(struct continuation *at)
+{
+    struct caller_index *index = at->query.index;
+    const struct caller_link *call =
+        at->has_saved_hash ? caller_index_call(index, &at->frame) : NULL;
+    call = call && !call->disputed ? call : NULL;
+    if (call && at->saves_registers) {
+        follow(at, call, METHOD_STITCHED);
+        return true;
+    }
+    const struct frame_slot *slot = caller_index_slot(index, &at->frame);
+    if (slot && slot->link.disputed)
+        return false;
+    struct function_history function = caller_index_function(index, at->frame.site);
+    /* Registers that the code does not save may match by chance. */
+    if (call && (!function.has_many_callers || is_common(at, &function))) {
+        mark_tentative(at);
+        follow(at, call, METHOD_STITCHED);
+        return true;
+    }
+    return (slot ? follow_slot(at, slot, &function)
+                 : follow_recursion(at, &function) || follow_sibling(at, &function)) ||
+           follow_bridge(at, slot);
+}
+
+bool continue_trace(struct process_evidence *process, struct code_facts *code,
+                    const struct sample_facts *facts, const struct trace_view *trace,
+                    struct trace *whole)
 {
     trace_copy(whole, trace);
     struct continuation at = {
-        .links = links,
+        .bridger = &process->bridger,
+        .query = {.code = code,
+                  .index = &process->index,
+                  .frame = &at.frame,
+                  .program = facts->program},
         .facts = facts,
+        .has_saved_hash = true,
         .trace = whole,
         .frame = known_frame_of(trace, trace->count - 1),
-        .has_saved_hash = true,
-        .max_frames = TRACE_LIMIT,
+        .saves_registers = saves_registers(trace),
     };
-    while (!at.frame.is_last)
-        if (!at.frame.cfa || whole->frames.count >= at.max_frames || !step(&at, bridger))
-            return false;
-    whole->outcome = (struct trace_outcome){
-        .end = at.frame.cause ? END_CUT : END_OUTERMOST,
-        .cause = at.frame.cause,
-        .skid = trace->outcome.skid,
-        .stitched = true,
-    };
-    return true;
+    at.cut_frame = at.frame;
+    struct thread_root root = caller_index_root(&process->index, facts->lineage.id);
+    if (root.top - at.frame.cfa < MAX_STACK_SIZE)
+        at.query.thread = root;
+    while (!at.frame.is_last && at.frame.cfa &&
+           whole->frames.count + MAX_BRIDGE_FRAMES <= TRACE_LIMIT && step(&at))
+        continue;
+    whole->outcome.stitched = true;
+    whole->outcome.caller_sp = at.frame.cfa;
+    if (at.frame.is_last) {
+        whole->outcome.end = at.frame.cause ? END_CUT : END_OUTERMOST;
+        whole->outcome.cause = at.frame.cause;
+    } else if (at.certain_frames) {
+        whole->frames.count = at.certain_frames;
+        whole->outcome.caller_sp = at.certain_cfa;
+    }
+    return whole->frames.count > trace->count;
 }

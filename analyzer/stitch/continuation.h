@@ -1,20 +1,28 @@
 /* Continues a stack past the end of its dump, one caller at a time. For each it takes the best
- * evidence there is, and gives up where that disagrees with itself:
+ * evidence there is, and it stops where there is none or it disagrees with itself:
  *
- *  1. the same call, seen in another sample with its caller ("stitched");
- *  2. the same slot, always seen with one caller, and with the same values in the callee-saved
- *     registers that never changed there ("bridged");
- *  3. for a frame that fills half the dump or more, a bridge (also "bridged"). */
+ *  1. the same call, seen in another sample with its caller;
+ *  2. the same slot, always seen with one caller;
+ *  3. a recursion that goes on, or the same slot on another stack of the process;
+ *  4. a bridge that the code gives.
+ *
+ * The first shows as "stitched", and the others as "bridged". docs/stitching.md has the conditions.
+ */
 #pragma once
 
-#include "analyzer/stitch/bridge.h"
+#include "analyzer/stitch/bridger.h"
 
-/* Whether a frame with this stack pointer fills half the dump or more. */
-bool frame_is_large(const struct sample_facts *facts, const struct known_frame *frame, uint64_t sp);
+/* All that the stitcher knows about one process. Nothing in it depends on another process, but for
+ * what the index reads from the parent's. */
+struct process_evidence {
+    struct caller_index index;
+    struct bridger bridger;
+};
 
 /* Whether a trace ran out of dump at a frame that other samples can be asked about. */
 bool can_continue(const struct trace_view *trace);
 
-/* Sets `whole` to the trace with its callers. False if they do not reach the stack's end. */
-bool continue_trace(struct links *links, struct bridger *bridger, const struct sample_facts *facts,
-                    const struct trace_view *trace, struct trace *whole);
+/* Sets `whole` to the trace with as many callers as are known. False if that is none. */
+bool continue_trace(struct process_evidence *process, struct code_facts *code,
+                    const struct sample_facts *facts, const struct trace_view *trace,
+                    struct trace *whole);

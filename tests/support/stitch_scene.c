@@ -12,6 +12,7 @@ enum {
     FUNCTION_SIZE = 256,
     PROLOGUE_SIZE = 7,
     CALL_SIZE = 5,
+    LARGE_CODE_SIZE = 8 << 20,
     MAX_CALLS = 16,
     MAX_NAME = 24,
 };
@@ -72,6 +73,10 @@ static void pad(struct test_binary *code)
 static void emit_function(const struct scene *scene, const struct scene_function *function,
                           struct test_binary *code)
 {
+    if (!function->frame_size) {
+        VECTOR_EXTEND_TO(&code->text, LARGE_CODE_SIZE);
+        return;
+    }
     const char *tail_callee = NULL;
     emit(code, "48 81 ec", function->frame_size - 8); /* sub $N, %rsp */
     for (unsigned i = 0; i < function->call_count; i++) {
@@ -136,7 +141,7 @@ static void keep_result(void *context, const struct sample_facts *facts,
 void scene_begin(struct scene *scene, const char *program)
 {
     *scene = (struct scene){
-        .facts = {.lineage.id = 1, .dump_room = SCENE_DUMP, .use = USE_WEIGHT},
+        .facts = {.lineage = {.id = 1, .process = 1}, .dump_room = SCENE_DUMP, .use = USE_WEIGHT},
         .stack_top = SCENE_STACK_TOP,
     };
     parse_program(scene, program);
@@ -226,6 +231,13 @@ size_t scene_sample(struct scene *scene, const char *stack)
     scene->facts.time++;
     sink.take(sink.context, &scene->facts, &view);
     return scene->facts.time - 1;
+}
+
+size_t scene_samples(struct scene *scene, const char *stack)
+{
+    for (int i = 0; i < 20; i++)
+        scene_sample(scene, stack);
+    return scene_sample(scene, stack);
 }
 
 const char *scene_result(struct scene *scene, size_t sample)

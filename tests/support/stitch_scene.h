@@ -33,7 +33,7 @@ struct scene {
 /* The program is a list of functions: a name, the frame's size in bytes, and the functions that it
  * calls. A callee after `*` is called through a pointer, and one after `>` by a tail call. Each
  * function is also called from code that never runs, so none has a single call site, unless its
- * name starts with `_`. */
+ * name starts with `_`. A frame size of 0 stands for 8 MB of other code. */
 void scene_begin(struct scene *scene, const char *program);
 void scene_free(struct scene *scene);
 
@@ -45,6 +45,8 @@ void scene_free(struct scene *scene);
  * the value 3 and `f=3,4` its second the value 4; `f#2` is in its second call of the next function.
  * Returns the sample's number. */
 size_t scene_sample(struct scene *scene, const char *stack);
+/* The same, often enough for the stack to count as common. Returns the last sample's number. */
+size_t scene_samples(struct scene *scene, const char *stack);
 
 /* Ends the recording, and gives a sample's stack as the stitcher passed it on, with `|` before one
  * that is still cut. A frame whose call site is not known ends with `?`. */

@@ -28,6 +28,7 @@ static const struct instruction_set sets[ISA_COUNT] = {
         .straight_line_size = x86_plain_run,
         .is_likely_entry = x86_64_is_likely_entry, .follows_return = x86_64_follows_return,
         .entry_alignment = 16,
+        .each_formed_address = x86_64_each_formed_address,
     },
     [ISA_I386] = {
         .decode = decode_x86, .calls = x86_calls, .alignment = 1,
@@ -41,6 +42,7 @@ static const struct instruction_set sets[ISA_COUNT] = {
         .lazy_resolver = {.pushed = 16},
         .is_likely_entry = aarch64_is_likely_entry, .follows_return = aarch64_follows_return,
         .entry_alignment = 4,
+        .each_formed_address = aarch64_each_formed_address,
     },
     [ISA_ARM] = {
         .decode = decode_arm, .calls = arm_calls, .alignment = 2,

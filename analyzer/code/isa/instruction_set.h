@@ -12,6 +12,11 @@ struct machine_code;
  * FLOW_NEXT that does nothing. */
 typedef void decode_function(struct decoder *decoder, const uint8_t *code, struct instruction *out);
 
+typedef void address_formed(void *sink, uint64_t address);
+/* `code` lies at `address`. With `is_fixed`, the image is not position-independent. */
+typedef void address_finder(struct bytes code, uint64_t address, bool is_fixed,
+                            address_formed *found, void *sink);
+
 /* One size of call instruction. Given a return address, each is tried on the bytes before it. */
 struct call_form {
     uint8_t size, alignment;
@@ -70,6 +75,8 @@ struct instruction_set {
     /* The size of the run of instructions at the start of `code` that cannot jump, call or trap,
      * found faster than by decoding them. It never includes the last instruction. */
     size_t (*straight_line_size)(struct bytes code);
+    /* Reports at least every address of code that the instructions put into a register. */
+    address_finder *each_formed_address;
 };
 
 const struct instruction_set *instruction_set_of(const struct arch *arch);
@@ -81,6 +88,7 @@ bool aarch64_is_likely_entry(const uint8_t *at);
 bool aarch64_follows_return(const uint8_t *at);
 bool x86_64_follows_return(const uint8_t *at);
 bool x86_64_is_likely_entry(const uint8_t *at);
+address_finder aarch64_each_formed_address, x86_64_each_formed_address;
 bool mips32_starts_function(const struct machine_code *text, const struct instruction *instruction);
 uint64_t ppc64_global_entry(const struct machine_code *text, uint64_t target);
 bool ppc64_save_restore_rule(const struct machine_code *text, uint64_t address,

@@ -1,7 +1,7 @@
 """Recorded stacks that no dump holds whole. See testdata/walks/stitching.c for the scenes."""
 import collections
 
-from tests.support import harness
+from tests.support import doctor, harness
 
 SHALLOW, RECURSE, HUGE, FORK = 1, 2, 4, 8
 DEPTH = 60
@@ -13,7 +13,7 @@ class Scenes(harness.TestCase):
         samples that are complete, after checking that none is wrong."""
         program = self.compile(harness.TESTDATA / "walks/stitching.c", "-pthread", *flags)
         self.record([program, *(f"{left:x}{right:x}" for left, right in threads)], "-N",
-                    frequency=5000)
+                    *doctor.BUFFER, frequency=5000)
         deep, complete = collections.Counter(), collections.Counter()
         for stack, weight in self.fold("perf.data").items():
             side = stack[-1].removeprefix("under_")
