@@ -28,6 +28,9 @@ enum {
 struct loader {
     struct loader_options options;
     const struct reporter *reporter;
+    struct loader *parent; /* For a worker: the loader of the whole sum. */
+    unsigned worker_count;
+    pthread_mutex_t store_lock; /* Workers make their parent's store. */
     struct object_store *store;
     struct analyzer *analyzer;
     VECTOR(struct profile *) profiles;
@@ -39,6 +42,7 @@ struct loader *loader_create(const struct loader_options *options)
 {
     struct loader *loader = NEW(struct loader);
     loader->options = *options;
+    pthread_mutex_init(&loader->store_lock, NULL);
     loader->reporter = options->reading->reporter;
     return loader;
 }
@@ -54,14 +58,21 @@ void loader_destroy(struct loader *loader)
     VECTOR_FREE(&loader->profiles);
     analyzer_destroy_cleanup(&loader->analyzer);
     object_store_destroy(loader->store);
+    pthread_mutex_destroy(&loader->store_lock);
     writer_free(&loader->stored_naming);
     free(loader);
 }
 
 struct error *loader_object_store(struct loader *loader, struct object_store **store)
 {
-    if (!loader->store)
+    SCOPED_LOCK(&loader->store_lock);
+    if (!loader->store && loader->parent) {
+        struct object_store *shared;
+        TRY(loader_object_store(loader->parent, &shared));
+        loader->store = object_store_create_child(shared, loader->reporter, loader->worker_count);
+    } else if (!loader->store) {
         TRY(object_store_create(&loader->options.files, &loader->store));
+    }
     *store = loader->store;
     return NULL;
 }
@@ -274,6 +285,7 @@ struct summing {
     struct loader *loader;
     const struct profile_request *request;
     struct input_worker *workers; /* NULL if the loader reads every input itself. */
+    unsigned worker_count;
     struct sum *sum;
     bool merges_inputs;
     struct input_merge merge;
@@ -292,6 +304,8 @@ static struct loader *loader_of_worker(struct summing *summing, unsigned index)
         options.reading = &worker->reading;
         options.files.reporter = worker->reading.reporter = &worker->messages.reporter;
         worker->loader = loader_create(&options);
+        worker->loader->parent = summing->loader;
+        worker->loader->worker_count = summing->worker_count;
     }
     return worker->loader;
 }
@@ -370,15 +384,19 @@ static struct error *read_side_by_side(struct loader *loader, const struct profi
     /* A caller that goes on to use the objects finds them in this loader's store alone. */
     bool needs_one_store = reading->keep_objects || reading->observer;
     struct input_worker workers[MAX_INPUT_WORKERS] = {0};
-    struct summing summing = {.loader = loader,
-                              .request = request,
-                              .workers = needs_one_store ? NULL : workers,
-                              .sum = sum,
-                              .merges_inputs = reading->merge_inputs};
+    struct summing summing = {
+        .loader = loader,
+        .request = request,
+        .workers = needs_one_store ? NULL : workers,
+        .worker_count =
+            needs_one_store ? 1 : min_u64(max_u64(reading->threads, 1), MAX_INPUT_WORKERS),
+        .sum = sum,
+        .merges_inputs = reading->merge_inputs,
+    };
     run_in_order(&(struct in_order){
         .count = request->input_count,
         .threads = reading->threads,
-        .workers = needs_one_store ? 1 : min_u64(max_u64(reading->threads, 1), MAX_INPUT_WORKERS),
+        .workers = summing.worker_count,
         .make = read_partial,
         .consume = add_partial,
         .context = &summing,

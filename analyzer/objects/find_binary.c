@@ -61,8 +61,8 @@ static void search_by_name(struct search *search)
     const char *path = search->target->file_path, *best = NULL;
     if (search->over)
         return;
-    struct listed_files files =
-        symbol_dirs_named(&search->target->origin->places->symbol_dirs, path_base_name(path));
+    struct listed_files files = symbol_dirs_named(
+        &search->target->origin->places->shared->symbol_dirs, path_base_name(path));
     for (size_t i = 0; i < files.count; i++)
         if (!best || common_suffix(files.items[i].path, path) > common_suffix(best, path))
             best = files.items[i].path;
@@ -156,7 +156,7 @@ static struct found_elf find_vdso(struct search_target *target, enum binary_evid
     search_packed_binary(&search.search, evidence);
     search.search.is_guessing = true;
     if (!origin->archive &&
-        (id.size || host_runs_recorded_kernel(&origin->places->host, &origin->facts)))
+        (id.size || host_runs_recorded_kernel(&origin->places->shared->host, &origin->facts)))
         search_memory(&search.search, "the running kernel's vDSO", host_vdso());
     search.search.is_guessing = false;
     elf_search_by_id(&search, "vdso");

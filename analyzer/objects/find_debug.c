@@ -1,6 +1,6 @@
 #include "analyzer/objects/find_debug.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include "analyzer/objects/pack/layout.h"
 
@@ -15,7 +15,7 @@ static bool has_linked_checksum(const struct elf_image *binary, const struct elf
     const char *name;
     uint32_t crc;
     return binary && elf_image_debug_link(binary, &name, &crc) &&
-           crc32_z(0, image->file.data, image->file.size) == crc;
+           libdeflate_crc32(0, image->file.data, image->file.size) == crc;
 }
 
 static struct verdict judge_debug_file(struct elf_search *search, const struct candidate *file,

@@ -144,7 +144,7 @@ static void find_code_map(struct search_target *target, enum search_goal goal, c
     search_recorded(base, false, "%s", path);
     search_beside_recording(base, path_base_name(path));
     if (base->over ||
-        !host_is_in_recorded_boot(&target->origin->places->host, &target->origin->facts))
+        !host_is_in_recorded_boot(&target->origin->places->shared->host, &target->origin->facts))
         return;
     AUTO_FREE char *own_map =
         mem_format("/tmp/perf-%u.map", pid_in_own_namespace(target->mapping.pid));

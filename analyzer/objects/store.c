@@ -56,6 +56,8 @@ struct stored_key {
 struct object_store {
     struct search_places places;
     struct kallsyms_cache *kallsyms;
+    bool is_child; /* The shared places and the lists of symbols are then its parent's. */
+    size_t inputs_to_keep;
 
     /* These belong to the thread that reads records. */
     VECTOR(struct stored_origin *) origins;
@@ -73,11 +75,31 @@ struct object_store {
 struct error *object_store_create(const struct object_store_options *options,
                                   struct object_store **result)
 {
-    TRY(search_places_check(options));
+    struct shared_places *shared;
+    TRY(shared_places_create(options, &shared));
     struct object_store *store = *result = NEW(struct object_store);
-    search_places_init(&store->places, options);
-    store->kallsyms = kallsyms_cache_create();
+    *store = (struct object_store){
+        .places = {.options = *options, .shared = shared},
+        .kallsyms = kallsyms_cache_create(),
+        .inputs_to_keep = INPUTS_TO_KEEP,
+    };
+    store->places.options.sysroot = shared->sysroot;
     return NULL;
+}
+
+struct object_store *object_store_create_child(struct object_store *parent,
+                                               const struct reporter *reporter,
+                                               unsigned child_count)
+{
+    struct object_store *store = NEW(struct object_store);
+    *store = (struct object_store){
+        .places = {.options = parent->places.options, .shared = parent->places.shared},
+        .kallsyms = parent->kallsyms,
+        .is_child = true,
+        .inputs_to_keep = max_u64(INPUTS_TO_KEEP / child_count, 1),
+    };
+    store->places.options.reporter = reporter;
+    return store;
 }
 
 static void drop_archive(struct stored_archive *archive)
@@ -115,8 +137,10 @@ void object_store_destroy(struct object_store *store)
     VECTOR_FREE(&store->origins);
     VECTOR_FREE(&store->free_indices);
     clear_keys(store);
-    kallsyms_cache_destroy(store->kallsyms);
-    search_places_free(&store->places);
+    if (!store->is_child) {
+        kallsyms_cache_destroy(store->kallsyms);
+        shared_places_destroy(store->places.shared);
+    }
     free(store);
 }
 
@@ -164,8 +188,9 @@ struct origin *object_store_add_origin(struct object_store *store, const struct 
         store->archive->users++;
         origin->archive = store->archive->contents;
     }
-    origin->relation =
-        origin->archive ? HOST_OTHER : host_relation_to(&store->places.host, &origin->facts);
+    origin->relation = origin->archive
+                           ? HOST_OTHER
+                           : host_relation_to(&store->places.shared->host, &origin->facts);
     return origin;
 }
 
@@ -269,7 +294,7 @@ static void release_objects(struct object_store *store, object_forgetter *forget
     VECTOR_EACH (stored, &store->objects) {
         struct object_base *base = stored->base;
         bool can_be_shared = !stored->scope.owner || file_object_is_shareable(base);
-        if (can_be_shared && store->origin_count - stored->last_origin < INPUTS_TO_KEEP) {
+        if (can_be_shared && store->origin_count - stored->last_origin < store->inputs_to_keep) {
             store->objects.items[kept++] = *stored;
             continue;
         }

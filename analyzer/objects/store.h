@@ -16,6 +16,12 @@ struct object_store;
 /* Fails if a file or folder that the options name is not there. */
 MUST_USE struct error *object_store_create(const struct object_store_options *options,
                                            struct object_store **store);
+/* One of `child_count` stores that read inputs side by side. Each has objects of its own, but what
+ * must be read or asked only once is the parent's: lists of kernel symbols, which may be a pipe,
+ * the --symbol-dir folders and the debuginfod servers. The parent must outlive it. */
+struct object_store *object_store_create_child(struct object_store *parent,
+                                               const struct reporter *reporter,
+                                               unsigned child_count);
 /* Accepts NULL. */
 void object_store_destroy(struct object_store *store);
 DEFINE_CLEANUP(struct object_store *, object_store_destroy)

@@ -50,7 +50,7 @@ static const char *judge_addresses(const struct list_search *search, struct foun
     if (kernel->reference_address && listed)
         return NULL;
     return search->source == LIST_RUNNING &&
-                   host_is_in_recorded_boot(&origin->places->host, &origin->facts)
+                   host_is_in_recorded_boot(&origin->places->shared->host, &origin->facts)
                ? NULL
                : "the recording does not say where the kernel lay";
 }
@@ -134,7 +134,7 @@ static void search_running_kernel(struct list_search *search)
 {
     const struct origin *origin = search->search.target->origin;
     const struct origin_facts *facts = &origin->facts;
-    struct host *host = &origin->places->host;
+    struct host *host = &origin->places->shared->host;
     struct build_id id = recorded_kernel_id(search->kernel, origin);
     if (search->search.over || origin->archive)
         return;

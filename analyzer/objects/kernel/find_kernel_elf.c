@@ -48,7 +48,7 @@ static struct verdict judge_vmlinux(struct elf_search *search,
 
 static void search_compressed_names(struct search *search, const char *name)
 {
-    struct symbol_dirs *dirs = &search->target->origin->places->symbol_dirs;
+    struct symbol_dirs *dirs = &search->target->origin->places->shared->symbol_dirs;
     for (size_t i = 0; i < COUNT_OF(compression_suffixes) && !search->over; i++) {
         AUTO_FREE char *full = mem_format("%s%s", name, compression_suffixes[i]);
         if (!i || symbol_dirs_named(dirs, full).count)

@@ -19,9 +19,9 @@ enum {
 
 struct cached_list {
     struct file_identity file;
-    /* For a candidate in memory: a hash of its bytes, and where the current input has them. */
+    /* For a candidate in memory: a hash of its bytes, and where a user has them, or NULL. */
     uint64_t content_hash;
-    const uint8_t *memory;
+    _Atomic(const uint8_t *) memory;
     bool is_pipe;        /* It cannot be read again. */
     atomic_size_t users; /* Objects that were given it. */
     size_t idle_inputs;  /* How many have begun since it was last asked for. */
@@ -52,10 +52,10 @@ static void destroy_list(struct cached_list *list)
 
 void kallsyms_cache_begin_input(struct kallsyms_cache *cache, size_t inputs_to_keep)
 {
+    SCOPED_LOCK(&cache->lock);
     size_t kept = 0;
     VECTOR_EACH (entry, &cache->lists) {
         struct cached_list *list = *entry;
-        list->memory = NULL;
         if (list->users || list->is_pipe || list->idle_inputs++ < inputs_to_keep)
             cache->lists.items[kept++] = list;
         else
@@ -162,31 +162,29 @@ static struct error *read_list(struct cached_list *list, const struct candidate 
  * equal copies of one list, so a candidate in memory is known by its contents. */
 static struct cached_list *intern_list(struct kallsyms_cache *cache, const struct candidate *file)
 {
-    struct cached_list wanted = {.file = file_identity_of(&file->status),
-                                 .memory = file->bytes.data,
-                                 .is_pipe = file->path && !S_ISREG(file->status.st_mode)};
+    struct file_identity identity = file_identity_of(&file->status);
     VECTOR_EACH (list, &cache->lists)
-        if (file->path ? file_identity_equal((*list)->file, wanted.file)
-                       : file->bytes.size && (*list)->memory == wanted.memory)
+        if (file->path ? file_identity_equal((*list)->file, identity)
+                       : file->bytes.size && (*list)->memory == file->bytes.data)
             return *list;
-    if (!file->path && file->bytes.size) {
-        wanted.content_hash = hash_bytes(file->bytes.data, file->bytes.size) ?: 1;
-        VECTOR_EACH (list, &cache->lists) {
-            if ((*list)->content_hash == wanted.content_hash) {
-                (*list)->memory = wanted.memory;
-                return *list;
-            }
-        }
-    }
+    uint64_t hash =
+        !file->path && file->bytes.size ? hash_bytes(file->bytes.data, file->bytes.size) : 0;
+    VECTOR_EACH (list, &cache->lists)
+        if (hash && (*list)->content_hash == hash)
+            return *list;
     struct cached_list *list = NEW(struct cached_list);
-    *list = wanted;
+    list->file = identity;
+    list->content_hash = hash;
+    list->is_pipe = file->path && !S_ISREG(file->status.st_mode);
     VECTOR_PUSH(&cache->lists, list);
     return list;
 }
 
-static void release_list(void *list)
+static void release_list(void *item)
 {
-    ((struct cached_list *)list)->users--;
+    struct cached_list *list = item;
+    list->memory = NULL;
+    list->users--;
 }
 
 struct error *kallsyms_cache_read(struct kallsyms_cache *cache, struct search_target *target,
@@ -201,6 +199,7 @@ struct error *kallsyms_cache_read(struct kallsyms_cache *cache, struct search_ta
     if (list->failure)
         return error_copy(list->failure);
     list->users++;
+    list->memory = file->bytes.data;
     search_target_own(target, release_list, list);
     *symbols = &list->symbols;
     *text = bytes_in_memory(list, file);

@@ -6,8 +6,7 @@
 #include "formats/kernel/kallsyms.h"
 
 struct kallsyms_cache *kallsyms_cache_create(void);
-/* Frees the lists that no object holds and that so many inputs have not asked for. Call it while no
- * other thread uses the cache. */
+/* Frees the lists that no object holds and that so many inputs have not asked for. */
 void kallsyms_cache_begin_input(struct kallsyms_cache *cache, size_t inputs_to_keep);
 void kallsyms_cache_destroy(struct kallsyms_cache *cache);
 

@@ -17,7 +17,7 @@ struct recorded_kernel recorded_kernel_of(const struct object *kernel,
 struct build_id recorded_kernel_id(const struct recorded_kernel *kernel,
                                    const struct origin *origin)
 {
-    struct host *host = &origin->places->host;
+    struct host *host = &origin->places->shared->host;
     if (kernel->recorded_id.size || origin->archive ||
         !host_runs_recorded_kernel(host, &origin->facts))
         return kernel->recorded_id;

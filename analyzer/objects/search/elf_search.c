@@ -14,7 +14,7 @@ static struct error *open_image(const struct elf_search *search, const struct ca
     if (candidate->fd >= 0) {
         if (!search->may_be_compressed || !file_is_compressed(candidate->fd))
             return elf_image_open(candidate->fd, image);
-        TRY(uncompressed_files_get(&search->search.target->origin->places->uncompressed,
+        TRY(uncompressed_files_get(&search->search.target->origin->places->shared->uncompressed,
                                    candidate->fd, &candidate->status, &bytes));
     }
     if (candidate->is_packed && archive_is_mapped(search->search.target->origin->archive))
@@ -80,7 +80,7 @@ static struct bytes wanted_id(const struct elf_search *search)
 
 static void search_symbol_dirs_by_id(struct elf_search *search)
 {
-    struct symbol_dirs *dirs = &search->search.target->origin->places->symbol_dirs;
+    struct symbol_dirs *dirs = &search->search.target->origin->places->shared->symbol_dirs;
     struct listed_files files = symbol_dirs_with_id(dirs, &search->id);
     for (size_t i = 0; i < files.count; i++)
         search_in(&search->search, NULL, "%s", files.items[i].path);

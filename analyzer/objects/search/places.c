@@ -26,7 +26,7 @@ static struct error *check_source_map(const char *map)
                : error_from_errno(errno, "--source-map %s: %s", map, equals + 1);
 }
 
-struct error *search_places_check(const struct object_store_options *options)
+static struct error *check_options(const struct object_store_options *options)
 {
     TRY(check_option("--sysroot", options->sysroot, true));
     for (size_t i = 0; i < options->symbol_dir_count; i++)
@@ -47,26 +47,28 @@ static char *without_final_slashes(const char *path)
     return mem_format("%.*s", (int)length, path);
 }
 
-void search_places_init(struct search_places *places, const struct object_store_options *options)
+struct error *shared_places_create(const struct object_store_options *options,
+                                   struct shared_places **result)
 {
-    *places = (struct search_places){
-        .options = *options,
-        .symbol_dirs = {.folders = options->symbol_dirs,
-                        .count = options->symbol_dir_count,
-                        .reporter = options->reporter},
-    };
+    TRY(check_options(options));
+    struct shared_places *shared = *result = NEW(struct shared_places);
+    shared->symbol_dirs = (struct symbol_dirs){.folders = options->symbol_dirs,
+                                               .count = options->symbol_dir_count,
+                                               .reporter = options->reporter};
     if (options->sysroot)
-        places->options.sysroot = places->sysroot = without_final_slashes(options->sysroot);
+        shared->sysroot = without_final_slashes(options->sysroot);
     if (options->debuginfod_urls)
-        places->debuginfod = debuginfod_create(options->debuginfod_urls, options->reporter);
-    uncompressed_files_init(&places->uncompressed);
-    host_describe(&places->host);
+        shared->debuginfod = debuginfod_create(options->debuginfod_urls, options->reporter);
+    uncompressed_files_init(&shared->uncompressed);
+    host_describe(&shared->host);
+    return NULL;
 }
 
-void search_places_free(struct search_places *places)
+void shared_places_destroy(struct shared_places *shared)
 {
-    symbol_dirs_free(&places->symbol_dirs);
-    uncompressed_files_free(&places->uncompressed);
-    debuginfod_destroy(places->debuginfod);
-    free(places->sysroot);
+    symbol_dirs_free(&shared->symbol_dirs);
+    uncompressed_files_free(&shared->uncompressed);
+    debuginfod_destroy(shared->debuginfod);
+    free(shared->sysroot);
+    free(shared);
 }

@@ -150,7 +150,7 @@ void search_archive(struct search *search)
 
 void search_symbol_dirs(struct search *search, const char *name)
 {
-    struct symbol_dirs *dirs = &search->target->origin->places->symbol_dirs;
+    struct symbol_dirs *dirs = &search->target->origin->places->shared->symbol_dirs;
     if (search->over)
         return;
     struct listed_files files = symbol_dirs_named(dirs, name);
@@ -207,7 +207,7 @@ void search_perf_caches(struct search *search, const struct build_id *id, const 
 void search_debuginfod(struct search *search, struct debuginfod_request request)
 {
     struct search_target *target = search->target;
-    struct debuginfod *debuginfod = target->origin->places->debuginfod;
+    struct debuginfod *debuginfod = target->origin->places->shared->debuginfod;
     if (!request.build_id.size || search->over || !debuginfod)
         return;
     request.name = request.source_path ? path_base_name(request.source_path) : target->object->name;

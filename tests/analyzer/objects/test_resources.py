@@ -21,7 +21,7 @@ class ManyInputs(objects.TestCase):
         self.assert_frames(NAMED * 2 + ["other;inlined"] * 3, "a.zst", "b.zst", "a.zst", "b.data",
                            "b.data")
         self.split_off(program, "dir/program.debug")
-        self.assert_frames(["other;inlined"] * 3, *["b.data"] * 3, "--symbol-dir", "dir")
+        self.assert_frames(["other;inlined"] * 3, *["b.data"] * 3, "--symbol-dir", "dir", "-j1")
         self.assertEqual(len(re.findall("debug file at .*: found", self.stderr)), 1)
 
     def test_what_was_released_is_read_again(self):
@@ -39,6 +39,14 @@ class ManyInputs(objects.TestCase):
             expected += [*NAMED, f"in_{number}"]
         self.assert_frames(expected * 2, *names, *names)
         self.assertEqual(self.stderr.count("/binary): found"), 24)
+
+    def test_inputs_that_are_read_side_by_side_share_a_list_that_is_a_pipe(self):
+        recording = objects.Recording()
+        recording.map_kernel(TEXT)
+        recording.sample(TEXT)
+        self.save(recording)
+        self.assert_frames(["first"] * 20, *["perf.data"] * 20, "-j4", "--kallsyms", "/dev/stdin",
+                           input=f"{TEXT:x} T _text\n{TEXT:x} T first\n")
 
     def test_merging_threads_changes_no_output(self):
         self.write("a.folded", "".join(f"main;f{number} 1\n" for number in range(9000)))
