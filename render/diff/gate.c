@@ -2,10 +2,13 @@
 
 #include <math.h>
 
-/* The chance that noise alone takes any of the tests over its bound. It is shared equally among
- * them (Bonferroni's correction), which holds however the functions depend on each other. In
- * simulated runs, 2.5% gave up to 4% of false alarms, since the noise is itself an estimate. */
+/* The chance that noise alone takes any of the functions over its bound. It is shared equally among
+ * them (Bonferroni's correction), which holds however they depend on each other. In simulated runs,
+ * 2.5% gave up to 4% of false alarms, since the noise is itself an estimate. */
 #define FALSE_ALARM_RATE 0.01
+/* The whole has a chance of its own, so that it is not harder to see in a program of many
+ * functions. It is one tail of the table's 99% interval. */
+#define WHOLE_FALSE_ALARM_RATE 0.005
 
 /* A machine's speed moves all functions at once, and can hide one function's growth from a test as
  * strict as that. Shares are free of it. So a function also fails if its share passes the strict
@@ -188,9 +191,11 @@ void gate_decide(struct gate *gate, const struct function_changes *changes, doub
     struct judge judge = {
         .changes = changes,
         .threshold = threshold,
-        .probability = FALSE_ALARM_RATE / (double)(gate->tested + 1),
+        .probability = FALSE_ALARM_RATE / (double)max_u64(gate->tested, 2),
     };
-    gate->tests[0] = make_test(&judge, &changes->whole);
+    struct judge of_whole = judge;
+    of_whole.probability = WHOLE_FALSE_ALARM_RATE;
+    gate->tests[0] = make_test(&of_whole, &changes->whole);
     for (size_t name = 1; name < changes->end; name++)
         if (is_tested(changes, &changes->functions[name]))
             gate->tests[name] = make_test(&judge, &changes->functions[name].total);

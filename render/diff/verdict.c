@@ -38,11 +38,17 @@ static void write_change(struct writer *writer, const struct function_changes *c
                  format_mean_cost(changes->comparison, SIDE_AFTER, change->sums.after).text);
 }
 
-/* The nearest few, down to the one that all the cost passes through, which says nothing. */
+/* The nearest few, down to the one that all the cost passes through, which says nothing. For a
+ * function of the kernel, they are those of the program, since that is what its author changed. */
 static void write_callers(struct writer *writer, const struct call_tree *tree, uint32_t node,
                           const struct prose_style *style)
 {
     const struct call_node *nodes = tree->nodes.items;
+    uint32_t entry = node;
+    while (nodes[nodes[entry].parent].kind == FRAME_KERNEL)
+        entry = nodes[entry].parent;
+    if (nodes[node].kind == FRAME_KERNEL && nodes[nodes[entry].parent].kind != FRAME_LABEL)
+        node = entry;
     for (size_t count = 0; count < MAX_CALLERS; count++) {
         node = nodes[node].parent;
         if (nodes[node].kind == FRAME_LABEL || nodes[node].total == nodes[CALL_TREE_ROOT].total)
@@ -50,6 +56,14 @@ static void write_callers(struct writer *writer, const struct call_tree *tree, u
         write_text(writer, count ? " <- " : ", under ");
         style->write_name(writer, call_tree_name(tree, node).text);
     }
+}
+
+static bool has_new_cause(const struct change_table *table)
+{
+    VECTOR_EACH (cause, &table->gate->causes)
+        if (!table->changes->functions[cause->function].total.sums.before.weight)
+            return true;
+    return false;
 }
 
 static void write_failure(struct writer *writer, const struct change_table *table,
@@ -69,6 +83,11 @@ static void write_failure(struct writer *writer, const struct change_table *tabl
                      format_count(gate->causes.count - MAX_LISTED).text);
     write_change(writer, table->changes, 0, style);
     write_char(writer, '\n');
+    if (has_new_cause(table) && gate->tests[0].outcome != TEST_FAILED)
+        write_format(writer,
+                     "%sA new function may only have been renamed or split off; --function "
+                     "with its caller tests that.\n",
+                     style->paragraph);
 }
 
 static void write_success(struct writer *writer, const struct change_table *table,

@@ -182,6 +182,24 @@ static void mark_inlined_plumbing(struct classifier *classifier, uint8_t *roles)
     }
 }
 
+/* CPython 3.12's trampolines set up no frame pointer, so the kernel's call chain passes over the
+ * interpreter's function that called each. That gap hides plumbing alone. */
+static void mark_trampoline_gaps(const struct profile *profile, uint8_t *roles)
+{
+    VECTOR_EACH (node, &profile->stacks.nodes) {
+        if (roles[node->frame] != ROLE_SCRIPT || !node->caller)
+            continue;
+        struct stack_node gap = stack_tree_node(&profile->stacks, node->caller);
+        if (!gap.caller || profile->locations.items[gap.frame].kind != FRAME_GAP)
+            continue;
+        uint32_t caller = stack_tree_node(&profile->stacks, gap.caller).frame;
+        const char *name = profile_text(profile, profile->locations.items[node->frame].name);
+        if (text_starts_with(name, "py::") && roles[caller] != ROLE_NATIVE &&
+            profile->locations.items[caller].method == METHOD_CHAIN)
+            roles[gap.frame] = ROLE_PLUMBING;
+    }
+}
+
 uint8_t *find_code_roles(const struct profile *profile)
 {
     CLEANUP(classifier_free)
@@ -195,8 +213,10 @@ uint8_t *find_code_roles(const struct profile *profile)
     uint8_t *roles = NEW_ARRAY(uint8_t, profile->locations.count);
     for (size_t id = 0; id < profile->locations.count; id++)
         roles[id] = role_of(&classifier, &profile->locations.items[id]);
-    if (classifier.present)
+    if (classifier.present) {
         mark_inlined_plumbing(&classifier, roles);
+        mark_trampoline_gaps(profile, roles);
+    }
     return roles;
 }
 

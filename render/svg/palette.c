@@ -118,7 +118,7 @@ static enum ramp kind_ramp(struct pooled_string name, enum frame_kind kind, enum
         return RAMP_UNNAMED;
     if (role == ROLE_SCRIPT || role == ROLE_INTERPRETER)
         return of_kind[FRAME_JIT][inlined];
-    if (role != ROLE_NATIVE)
+    if (role != ROLE_NATIVE && kind != FRAME_GAP)
         return inlined ? RAMP_RUNTIME_INLINED : RAMP_RUNTIME;
     return of_kind[kind][inlined];
 }

@@ -137,6 +137,18 @@ class Gate(TestCase):
         self.assertIsNone(self.causes(before, before.replace("0x1100", "0x1140")))
         self.assertEqual(self.causes(before, before + "main;check 2000\n"), ["check"])
 
+    def test_a_renamed_function_is_new_and_its_caller_settles_it(self):
+        sides = folded(run__old=5000, rest=5000), folded(run__new=5000, rest=5000)
+        self.assertIn("renamed", self.diff(*sides, "--fail-over", 10, status=3).stdout)
+        self.assertIsNone(self.causes(*sides, "--function", "^run$"))
+
+    def test_growth_in_the_kernel_is_shown_under_the_program(self):
+        sample = ("app 1 1.0: 1 cycles:\n\tffffffff81000010 clear_page ([kernel.kallsyms])\n"
+                  "\tffffffff81000020 page_fault ([kernel.kallsyms])\n\t10 fill (/app)\n\n")
+        rest = "app 1 1.0: 1 cycles:\n\t20 other (/app)\n\n" * 500
+        done = self.diff(sample * 100 + rest, sample * 300 + rest, "--fail-over", 10, status=3)
+        self.assertRegex(done.stdout, r"\n  clear_page: .*, under fill\n")
+
     def test_folded_periods_are_not_taken_for_counts(self):
         sides = ["".join(f"main;f{i} {count * 1001001}\n" for i, count in enumerate(counts))
                  for counts in ([1, 1, 2, 3, 5, 8, 9, 20, 30, 40],

@@ -1,9 +1,48 @@
 """--hide-runtime, on stacks as CPython, Node and HotSpot give them."""
+import pathlib
+import platform
+import unittest
+
 from tests.support import harness
 
 OBJECTS = {"p": "/usr/bin/python3.12", "n": "/usr/bin/node", "v": "/jdk/lib/server/libjvm.so",
            "j": "/tmp/perf-7.map", "z": "/usr/lib/libz.so.1", "e": "/opt/embedder",
            "J": "/tmp/jitted-7-2.so", "i": "inlined"}
+# Calls as CPython 3.12 makes them on x86-64, if it is built with frame pointers.
+TRAMPOLINES = r"""
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+static char *code;
+static volatile long sink;
+void _PyEval_Vector(long depth);
+void _PyEval_EvalFrameDefault(long depth)
+{
+    if (depth < 1)
+        _PyEval_Vector(depth + 1);
+    else
+        for (long i = 0; i < 50000000; i++)
+            sink++;
+}
+void py_trampoline_evaluator(long depth)
+{
+    void (*trampoline)(long, long, long, void *) = (void *)(code + 11 * depth);
+    trampoline(depth, 0, 0, _PyEval_EvalFrameDefault);
+}
+void _PyEval_Vector(long depth) { py_trampoline_evaluator(depth); }
+int main(void)
+{
+    char name[32];
+    code = mmap(0, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    for (int i = 0; i < 2; i++)
+        memcpy(code + 11 * i, "\x48\x83\xec\x08\xff\xd1\x48\x83\xc4\x08\xc3", 11);
+    sprintf(name, "/tmp/perf-%d.map", getpid());
+    fprintf(fopen(name, "w"), "%lx b py::outer:a.py\n%lx b py::inner:a.py\n", code, code + 11);
+    fputs(name, fopen("map", "w"));
+    _PyEval_Vector(0);
+}
+"""
 
 
 def script(*stacks):
@@ -43,6 +82,15 @@ class HideRuntime(harness.TestCase):
                           "JS:a x.js:1;[interpreted];JS:c x.js:3")
         self.assert_shown("JavaCalls::call_helper|v;StubRoutines (1)|j;Interpreter|j;Interpreter|j;"
                           "A.f|j;StubRoutines (2)|j", "[interpreted];A.f;StubRoutines (2)")
+
+    @unittest.skipUnless(platform.machine() == "x86_64", "the trampolines are x86-64 code")
+    def test_the_gap_outside_a_trampoline_in_a_call_chain_is_plumbing(self):
+        self.record([self.compile(TRAMPOLINES, "-O0", "-w", name="python3.12")], call_graph="fp")
+        self.addCleanup(pathlib.Path((self.scratch / "map").read_text()).unlink)
+        options = "--only-user", "--focus", "py::inner"
+        self.assertEqual(harness.share(self.fold(*options), "[skipped]", "py::inner:a.py"), 1)
+        self.assertEqual(harness.share(self.fold(*options, "--hide-runtime"), "py::outer:a.py",
+                                       "py::inner:a.py"), 1)
 
     def test_tiers_are_one_row(self):
         text = script(*(f"JS:~main x.js:1|j;Builtins_ArrayMap|n;{tag}f x.js:2|{where}"
