@@ -83,7 +83,7 @@ struct bytes machine_code_at(const struct machine_code *text, uint64_t address)
 
 bool machine_code_may_call(const struct machine_code *text, uint64_t target)
 {
-    return !text->image || machine_code_has(text, target);
+    return !text->image || text->image->is_generated || machine_code_has(text, target);
 }
 
 void machine_code_each_range(const struct machine_code *text,

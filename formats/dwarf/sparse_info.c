@@ -144,7 +144,8 @@ static bool read_rest(struct sparse_info *info, const struct map *unwanted)
         pages_drop(info->data + body, unit->end - body);
         VECTOR_PUSH(&info->left_out, *unit);
     }
-    AUTO_FREE uint8_t *scratch = info->scratch = mem_resize(NULL, PIECE_SIZE, 1);
+    AUTO_FREE uint8_t *scratch = mem_resize(NULL, PIECE_SIZE, 1);
+    info->scratch = scratch;
     for (struct range unit; info->position < info->section.size;) {
         bool keep = !map_find(unwanted, info->position);
         if (!begin_unit(info, &unit) || !advance(info, unit.end, keep))

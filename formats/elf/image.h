@@ -32,6 +32,9 @@ struct elf_image {
     uint8_t word_size; /* 4 or 8 */
     bool big_endian;
     bool has_interpreter;
+    /* It wraps one function from a JIT compiler, whose direct calls lead out of the file. Nothing
+     * in the file says so: whoever opens it sets this before sharing the image. */
+    bool is_generated;
     uint64_t entry;
     struct build_id build_id;
     struct bytes full_build_id; /* Not cut to what perf records. */

@@ -1,5 +1,6 @@
 #include "analyzer/objects/search/elf_search.h"
 
+#include "analyzer/objects/mapping_kind.h"
 #include "formats/archive/contents.h"
 
 static void release_image(void *image)
@@ -54,6 +55,10 @@ static void examine_elf(struct search *base, const struct candidate *candidate)
                       verdict.reason);
         return;
     }
+    image->is_generated = is_injected_path(target->file_path);
+    /* `perf inject` makes each file's function its entry point, where unwinding would end. */
+    if (image->is_generated)
+        image->entry = 0;
     search_accept(base, candidate, &image->build_id, image->file);
     search->found = (struct found_elf){
         .image = image,

@@ -361,3 +361,14 @@ class InjectedCode(objects.TestCase):
         self.recorded(self.program(name="run/jitted-7-1.so"), "/gone/jitted-7-1.so",
                       name="run/perf.data")
         self.assert_frames(NAMED, "run/perf.data")
+
+    def test_a_stack_does_not_end_in_the_generated_function(self):
+        script = self.write("spin.js", """
+            function inner(n) { let s = 0; while (n--) s += Math.sqrt(n) | 0; return s; }
+            for (let i = 0; i < 1500; i++) inner(50000);""")
+        self.record([harness.need("node"), "--perf-prof", "--perf-prof-unwinding-info",
+                     "--no-turbo-inlining", script], "-N", "-k", "mono", frequency=500)
+        self.execute("perf", "inject", "--jit", "-i", "perf.data", "-o", "injected.data")
+        roots = {stack[1] for stack in self.fold("injected.data") if "inner" in stack[-1]}
+        self.assertIn("_start", roots)
+        self.assertLessEqual(roots, {"_start", "[truncated]"})

@@ -37,7 +37,7 @@ class ManyInputs(objects.TestCase):
             names.append(f"{number}.zst")
             self.reflame("pack", "--kallsyms", "list", "-o", names[-1])
             expected += [*NAMED, f"in_{number}"]
-        self.assert_frames(expected * 2, *names, *names)
+        self.assert_frames(expected * 2, *names, *names, "-j1")
         self.assertEqual(self.stderr.count("/binary): found"), 24)
 
     def test_inputs_that_are_read_side_by_side_share_a_list_that_is_a_pipe(self):
