@@ -118,12 +118,23 @@ static void follow_exec(struct process *process, const struct perf_mmap *mmap)
         process_finish_exec(process);
 }
 
+static enum compiled_records records_by_command(const struct perf_header *header,
+                                                const struct runtime *runtime)
+{
+    enum compiled_records records = RECORDS_NOT_KNOWN;
+    for (size_t i = 0; runtime && runtime->records_by_option && i < header->command.count; i++)
+        records = max_u64(records, runtime->records_by_option(header->command.items[i]));
+    return records;
+}
+
 /* Keeps track of which of a process's objects are its program and its generated code. */
 static void note_code(struct machine *machine, struct process *process, struct unwind_info *info)
 {
+    const struct runtime *runtime = NULL;
     if (info->object->kind == OBJECT_FILE) {
         process->program = process->program ?: info;
-        if (process->generated || !is_runtime_file(info->object->name))
+        runtime = process->generated ? NULL : runtime_of_file(info->object->name);
+        if (!runtime)
             return;
         struct recorded_mapping anonymous = {.path = "//anon", .pid = process->pid};
         info = unwind_info_table_get(machine->unwind_infos,
@@ -131,8 +142,13 @@ static void note_code(struct machine *machine, struct process *process, struct u
     }
     if (info->object->kind == OBJECT_JIT) {
         process->generated = info;
-        unwind_info_set_process(info, process->program ? process->program->object : NULL,
-                                machine->arch);
+        unwind_info_set_process(info,
+                                (struct generating_process){
+                                    .program = process->program ? process->program->object : NULL,
+                                    .kernel_arch = machine->arch,
+                                    .runtime = runtime,
+                                    .records = records_by_command(machine->header, runtime),
+                                });
     }
 }
 

@@ -6,8 +6,9 @@
 struct chain_reader {
     const struct call_chain *chain;
     struct trace *trace;
-    uint32_t next;     /* The first entry that has not been used. */
-    struct site *last; /* The outermost frame so far; NULL after a gap. */
+    uint32_t next;                 /* The first entry that has not been used. */
+    struct site *last;             /* The outermost frame so far; NULL after a gap. */
+    enum compiled_records records; /* What the chain itself shows, once that was needed. */
 };
 
 static struct site *site_of(const struct call_chain *chain, uint64_t address, enum site_role role)
@@ -146,9 +147,9 @@ static bool record_is_plausible(const struct chain_reader *reader, struct site *
         evidence_reaches(chain->evidence, next, caller) != REACH_NO)
         return true;
     /* A call by pointer or through a stub may have led to a function that does keep a record. */
-    return evidence_leads_elsewhere(chain->evidence, caller) &&
-           (!rule_saved(site_rule(reader->last),
-                        unwind_info_rule_arch(reader->last->info)->fp_slot) ||
+    const struct arch *arch = unwind_info_rule_arch(reader->last->info);
+    return arch && evidence_leads_elsewhere(chain->evidence, caller) &&
+           (!rule_saved(site_rule(reader->last), arch->fp_slot) ||
             evidence_starts_thread(chain->evidence, caller, NULL));
 }
 
@@ -182,12 +183,45 @@ static struct site *caller_of_stack_switch(const struct chain_reader *reader, st
     return caller->role == SITE_RETURN && record_of(caller) == RECORD_PRESENT ? caller : NULL;
 }
 
+/* The runtime, if the site is in compiled code that has frame records only by option. */
+static const struct runtime *runtime_with_option(const struct call_chain *chain, struct site *site)
+{
+    if (!site || site->info->object->kind != OBJECT_JIT)
+        return NULL;
+    struct runtime_code code = evidence_runtime(chain->evidence, site);
+    return code.role == CODE_COMPILED && code.runtime->records_by_option ? code.runtime : NULL;
+}
+
+/* Without records, a compiled frame gets into a chain only as the leaf or as the caller of other
+ * code. So several in a row show that they have records. */
+static enum compiled_records records_by_chain(const struct call_chain *chain)
+{
+    enum {
+        /* Two come about whenever a stale pointer leads to a frame that compiled code called. */
+        MIN_RUN = 3
+    };
+    unsigned run = 0;
+    for (uint32_t i = 0; i < chain->entries.count && run < MIN_RUN; i++)
+        run = runtime_with_option(chain, entry_site(chain, i)) ? run + 1 : 0;
+    return run == MIN_RUN ? RECORDS_KEPT : RECORDS_NOT_KEPT;
+}
+
+/* As record_of(), but compiled code that may lack records needs evidence of them. */
+static enum record_state record_of_callee(struct chain_reader *reader)
+{
+    struct site *callee = reader->last;
+    if (!runtime_with_option(reader->chain, callee) || rule_is_known(site_rule(callee)))
+        return record_of(callee);
+    reader->records = reader->records ?: callee->info->process.records ?: records_by_chain(reader->chain);
+    return reader->records == RECORDS_KEPT ? RECORD_UNKNOWN : RECORD_ABSENT;
+}
+
 /* False if the entry is no caller. */
 static bool take_caller(struct chain_reader *reader, struct site *caller)
 {
     struct evidence *evidence = reader->chain->evidence;
     struct site *callee = reader->last;
-    enum record_state record = record_of(callee);
+    enum record_state record = record_of_callee(reader);
     bool switched_stacks = record != RECORD_PRESENT && evidence_switched_stacks(evidence, callee);
     /* A function's address is the most common thing that a stray pointer leads to. */
     if (!site_is_return_address(caller) ||

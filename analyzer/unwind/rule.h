@@ -60,6 +60,8 @@ enum rule_flag {
     RULE_IMPLICIT_RECORD = 1 << 2,
     /* dump/fast_path.c can run the rule. The return address is then the first entry of `saved`. */
     RULE_FAST = 1 << 3,
+    /* The function saves the frame pointer as a record would, but does not point it there. */
+    RULE_NO_RECORD = 1 << 4,
 };
 
 /* A register with no entry in `saved` keeps its value, but for the stack pointer, which becomes

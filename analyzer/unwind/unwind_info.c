@@ -48,15 +48,15 @@ static bool open_info(struct unwind_info *info)
     return unwind_tables_open(&info->tables);
 }
 
-void unwind_info_set_process(struct unwind_info *info, struct object *program,
-                             const struct arch *kernel_arch)
+void unwind_info_set_process(struct unwind_info *info, struct generating_process process)
 {
     if (info->generated)
         return;
+    info->process = process;
     info->generated = NEW(struct generated_tables);
     *info->generated = (struct generated_tables){.object = info->object,
-                                                 .program = program,
-                                                 .kernel_arch = kernel_arch,
+                                                 .program = process.program,
+                                                 .kernel_arch = process.kernel_arch,
                                                  .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 

@@ -7,9 +7,18 @@
 #include "analyzer/unwind/runtimes/runtime.h"
 #include "analyzer/unwind/site_table.h"
 
+/* What the recording had shown of a process when its generated code was first seen. */
+struct generating_process {
+    struct object *program;         /* Or NULL. */
+    const struct arch *kernel_arch; /* Or NULL. */
+    const struct runtime *runtime;  /* The one whose file it had mapped, or NULL. */
+    enum compiled_records records;
+};
+
 struct unwind_info {
     struct object *object;
     struct site_table sites;
+    struct generating_process process; /* Only for generated code. */
 
     /* Private to unwind_info.c. */
     struct unwind_tables tables;
@@ -27,10 +36,9 @@ struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struc
 void unwind_info_table_forget(struct unwind_info_table *table, const struct object *object);
 void unwind_info_table_free(struct unwind_info_table *table);
 
-/* Tells generated code which process it belongs to: see struct generated_tables. Call it at each
- * mapping, before a sample can be there. Only the first call counts. */
-void unwind_info_set_process(struct unwind_info *info, struct object *program,
-                             const struct arch *kernel_arch);
+/* Tells generated code which process it belongs to. Call it at each mapping, before a sample can be
+ * there. Only the first call counts. */
+void unwind_info_set_process(struct unwind_info *info, struct generating_process process);
 
 /* The architecture that the object's rules are for. Unlike the next, it also serves generated code.
  */

@@ -119,3 +119,12 @@ spawner_child:
     .skip 16, 0xf4
     .cfi_endproc
     .size spawner, . - spawner
+
+# Its table misses the epilogue, as those of assembly code often do.
+function misdescribed
+    push %rbx
+    .cfi_adjust_cfa_offset 8
+    pop %rbx
+after_pop:
+    ret
+end misdescribed

@@ -37,10 +37,10 @@ class TestCase(harness.TestCase):
                 self.addCleanup(pathlib.Path("/tmp", name).unlink, missing_ok=True)
         return path
 
-    def check(self, title, command, complete, wrong=0.2):
+    def check(self, title, command, complete, wrong=0.2, call_graph="dwarf"):
         """`complete` is a floor and `wrong` a ceiling, in percent."""
         with self.subTest(title):
-            self.recorded(command)
+            self.recorded(command, call_graph=call_graph)
             judged = spelled.judge(self.reflame("script", "--only-user", "--no-inline").stdout)
             count = sum(map(len, judged.values()))
             self.assertGreater(count, 500)
@@ -109,14 +109,21 @@ class Jvm(TestCase):
             yield folder, "JDK " + self.execute(folder / "javac", "-version").stdout.split()[1]
 
     def test_compiled_methods(self):
-        cases = [("jitdump", ["-agentpath:./agent.so"], 98, 0.2),
-                 ("map", JVM_MAP, 0, 0.5),
-                 ("map, C1 only", [*JVM_MAP, "-XX:TieredStopAtLevel=1"], 0, 0.5),
-                 ("map, frame pointers", [*JVM_MAP, "-XX:+PreserveFramePointer"], 90, 0.5)]
+        agent, pointers = "-agentpath:./agent.so", "-XX:+PreserveFramePointer"
+        # C2 uses the frame pointer as any register. C1 leaves the interpreter's in it.
+        c1_only = "-XX:TieredStopAtLevel=1"
+        cases = [("jitdump", "dwarf", [agent], 97),
+                 ("map, C1 only", "dwarf", [*JVM_MAP, c1_only], 0),
+                 ("map, frame pointers", "dwarf", [*JVM_MAP, pointers], 94),
+                 ("-g, map, C1 only", "fp", [*JVM_MAP, c1_only], 0)]
+        if THOROUGH:
+            cases += [("map", "dwarf", JVM_MAP, 0),
+                      ("-g, jitdump, C1 only", "fp", [agent, c1_only], 0),
+                      ("-g, jitdump, frame pointers", "fp", [agent, pointers], 90)]
         for folder, version in self.jdks():
-            for title, flags, complete, wrong in cases:
-                self.check(f"{version}, {title}", [folder / "java", *flags, *NO_INLINING, "Chains",
-                                                   int(8000 * SECONDS)], complete, wrong)
+            for title, call_graph, flags, complete in cases:
+                command = [folder / "java", *flags, *NO_INLINING, "Chains", int(8000 * SECONDS)]
+                self.check(f"{version}, {title}", command, complete, call_graph=call_graph)
 
     def chains(self, path):
         """By sample time in microseconds, each return address's successors in the frame records."""

@@ -35,6 +35,21 @@ void jitdump_move(struct jitdump_builder *dump, uint64_t time, uint64_t address,
     put_each(dump, WORDS(0, address, 0, address, JITDUMP_CODE_SIZE, number), 8);
 }
 
+void jitdump_lines(struct jitdump_builder *dump, uint64_t address, struct words addresses,
+                   const char *const *names, size_t name_size)
+{
+    size_t size = 16 + addresses.count * (16 + name_size + 1), padding = -size % 8;
+    jitdump_record(dump, 2, 0, size + padding);
+    put_each(dump, WORDS(address, addresses.count), 8);
+    for (size_t i = 0; i < addresses.count; i++) {
+        put_each(dump, WORDS(addresses.items[i]), 8);
+        put_each(dump, WORDS(i + 1, 0), 4);
+        write_bytes(&dump->bytes, names[i], name_size);
+        put_zeros(&dump->bytes, 1);
+    }
+    put_zeros(&dump->bytes, padding);
+}
+
 void jitdump_builder_free(struct jitdump_builder *dump)
 {
     writer_free(&dump->bytes);

@@ -10,19 +10,19 @@ UNNAMED = re.compile(r"Interpreter$|Builtins?[_:]InterpreterEntryTrampoline")
 
 def verdict(frames):
     """"complete", "wrong", "marked", or None without a spelled name. Frames are outermost first."""
-    caller, has_gap, unnamed, seen = [], False, 0, False
+    caller, has_gap, unnamed, named = [], False, 0, 0
     for frame in frames:
         if match := SPELLED.search(frame):
             path = match[0].split("_")
             missing = len(path) - 1 - len(caller)
             if path[:len(caller)] != caller or missing < 0 or (missing > unnamed and not has_gap):
                 return "wrong"
-            caller, has_gap, unnamed, seen = path, False, 0, True
+            caller, has_gap, unnamed, named = path, False, 0, named + 1
         has_gap |= frame in GAPS
         unnamed += bool(UNNAMED.match(frame))
-    if not seen:
+    if not named:
         return None
-    return "marked" if any(frame in GAPS for frame in frames) else "complete"
+    return "marked" if named < len(caller) or any(frame in GAPS for frame in frames) else "complete"
 
 
 def samples(script):

@@ -27,9 +27,11 @@ def words(values):
 class Recording(objects.Recording):
     """Every sample has a chain. With `lbr` it has calls, and with `dump` a stack dump too."""
 
-    def __init__(self, arch="x86_64", lbr=False, dump=False, registers=(), depth_limit=0):
+    def __init__(self, arch="x86_64", lbr=False, dump=False, registers=(), depth_limit=0,
+                 dump_size=DUMP_SIZE):
         super().__init__(arch=arch)
         self.lbr, self.dump, self.depth_limit = lbr, dump, depth_limit
+        self.dump_size = dump_size
         self.registers = (X86_BP, X86_SP, X86_IP) if dump else registers
         self.map_kernel(KERNEL_TEXT)
 
@@ -53,7 +55,7 @@ class Recording(objects.Recording):
         if self.registers:
             body += words([2, *registers] if registers else [0])
         if self.dump and registers:
-            body += words([DUMP_SIZE]) + words(stack).ljust(DUMP_SIZE, b"\0")
+            body += words([self.dump_size]) + words(stack).ljust(self.dump_size, b"\0")
         if self.dump:
             body += words([8 * len(stack)])
         self.add(perf.RECORD_SAMPLE, mode or (KERNEL_MODE if ip >> 63 else USER_MODE), body)
@@ -66,7 +68,7 @@ class Recording(objects.Recording):
         struct.pack_into("<Q", data, ATTRIBUTE + perf.SAMPLE_TYPE_OFFSET, fields)
         struct.pack_into("<QQI", data, ATTRIBUTE + perf.REGISTER_MASK_OFFSET - 8,
                          BRANCH_CALL_STACK * self.lbr, sum(1 << bit for bit in self.registers),
-                         DUMP_SIZE * self.dump)
+                         self.dump_size * self.dump)
         struct.pack_into("<H", data, ATTRIBUTE + DEPTH_LIMIT_OFFSET, self.depth_limit)
         data[ATTRIBUTE + FLAGS_OFFSET + FLAG_DEFER_CHAIN // 8] |= 1 << FLAG_DEFER_CHAIN % 8
         return bytes(data)

@@ -57,9 +57,9 @@ void move_to_record_caller(const struct arch *arch, struct site *caller,
                            struct walk_position *at, struct trace *trace)
 {
     bool has_sp = register_is_known(registers, arch->sp_slot);
-    *at = (struct walk_position){.site = caller,
-                                 .registers = *registers,
-                                 .min_sp = has_sp ? registers->values[arch->sp_slot] : cfa};
+    at->site = caller;
+    at->registers = *registers;
+    at->min_sp = has_sp ? registers->values[arch->sp_slot] : cfa;
     at->registers.known &= 1ULL << arch->fp_slot | 1ULL << arch->sp_slot | 1ULL << SLOT_PC;
     add_frame(arch, at, method_unless_unverified(caller, METHOD_FRAME_POINTER), trace);
 }

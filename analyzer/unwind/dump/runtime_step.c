@@ -37,22 +37,22 @@ static struct runtime_code runtime_at(const struct dump_walk *walk, struct site 
     return code;
 }
 
-static bool is_listed(const struct site *site, struct range *function)
+static bool is_listed(const struct site *site)
 {
-    return unwind_info_function_at(site->info, site_instruction(site), function);
+    struct range function;
+    return unwind_info_function_at(site->info, site_instruction(site), &function);
 }
 
 /* Executable memory also holds a compiler's data. Where functions are listed, only addresses within
  * them count. */
-static bool is_return_address(const struct record_query *query, uint64_t word, enum code_role *role)
+static bool is_return_address(const struct frame_query *query, uint64_t word, enum code_role *role)
 {
     const struct runtime_frame *frame = query->context;
     uint64_t address = word & query->dump->arch->code_mask;
     struct site *site = locator_site(frame->walk->locator, address, SITE_RETURN);
-    struct range function;
     if (!site)
         return false;
-    if (is_generated(site) ? !is_listed(site, &function) && is_listed(frame->at->site, &function)
+    if (is_generated(site) ? !is_listed(site) && is_listed(frame->at->site)
                            : !site_is_return_address(site) || site_is_entry_stub(site))
         return false;
     struct runtime_code code = runtime_at(frame->walk, site, address);
@@ -62,7 +62,7 @@ static bool is_return_address(const struct record_query *query, uint64_t word, e
 
 /* Each frame in between would have left a return address there. So do earlier calls, in slots that
  * the frame has not written, which is why such an address is never taken as a caller. */
-static bool has_return_address_between(const struct record_query *query)
+static bool has_return_address_between(const struct frame_query *query)
 {
     const struct stack_dump *dump = query->dump;
     uint64_t end = min_u64(query->fp, dump->start + dump->bytes.size);
@@ -74,8 +74,7 @@ static bool has_return_address_between(const struct record_query *query)
 }
 
 /* Until a function has saved the link register, that holds its caller, and the record is older. */
-static bool link_is_other_caller(const struct runtime_frame *frame,
-                                 const struct record_query *query)
+static bool link_is_other_caller(const struct runtime_frame *frame, const struct frame_query *query)
 {
     const struct arch *arch = query->dump->arch;
     const struct registers *registers = &frame->at->registers;
@@ -92,24 +91,52 @@ static bool link_is_other_caller(const struct runtime_frame *frame,
             caller.values[SLOT_PC] != link);
 }
 
-static enum record_owner find_owner(const struct runtime_frame *frame, struct unwind_rule *rule)
+static struct frame_query query_of(const struct runtime_frame *frame)
 {
     const struct walk_position *at = frame->at;
     const struct stack_dump *dump = &frame->walk->dump;
-    struct record_query query = {
+    unsigned fp_slot = dump->arch->fp_slot;
+    struct generated_function function = {0};
+    if (is_generated(at->site))
+        generated_function_at(at->site->info->object, site_instruction(at->site), &function);
+    return (struct frame_query){
         .dump = dump,
         .sp = max_u64(at->min_sp, dump->start),
-        .fp = at->registers.values[dump->arch->fp_slot],
+        .fp = register_is_known(&at->registers, fp_slot) ? at->registers.values[fp_slot] : 0,
         .in_call = at->site->role == SITE_RETURN,
         .role = frame->code.role,
+        .name = function.name,
         .offset = at->site->function_offset,
+        .compiler_keeps_records = at->compiler_keeps_records,
         .is_return_address = is_return_address,
         .context = frame,
     };
-    struct generated_function function;
-    if (is_generated(at->site) &&
-        generated_function_at(at->site->info->object, site_instruction(at->site), &function))
-        query.name = function.name;
+}
+
+static bool find_frameless_rule(const struct runtime_frame *frame, struct unwind_rule *rule)
+{
+    const struct runtime *runtime = frame->code.runtime;
+    const struct arch *arch = frame->walk->dump.arch;
+    if (!runtime || !runtime->is_frameless || arch->link_slot != NO_SLOT ||
+        frame->at->site->role == SITE_RETURN)
+        return false;
+    struct frame_query query = query_of(frame);
+    unsigned offset;
+    if (!runtime->is_frameless(&query, &offset))
+        return false;
+    rule_init(rule, METHOD_ANALYZED, TRUST_CHECKED);
+    rule->cfa = (struct value_rule){.kind = VALUE_REGISTER,
+                                    .base = arch->sp_slot,
+                                    .offset = (int32_t)(offset + arch->word_size)};
+    rule->return_slot = SLOT_PC;
+    rule_save(rule, (struct value_rule){
+                        .slot = SLOT_PC, .kind = VALUE_AT_CFA, .offset = -arch->word_size});
+    return true;
+}
+
+static enum record_owner find_owner(const struct runtime_frame *frame, struct unwind_rule *rule)
+{
+    struct frame_query query = query_of(frame);
     const struct runtime *runtime = frame->code.runtime;
     enum record_owner owner =
         runtime && runtime->record_owner ? runtime->record_owner(&query, rule) : OWNER_UNDECIDED;
@@ -178,6 +205,8 @@ static enum step_result step_by_frame_pointer(const struct runtime_frame *frame,
         (owner == OWNER_THIS_FRAME &&
          evidence_reaches(walk->evidence, caller, at->site) == REACH_NO))
         trace_skip(trace, CAUSE_NO_UNWIND_INFO);
+    at->compiler_keeps_records |=
+        owner == OWNER_THIS_FRAME && frame->code.role == CODE_COMPILED && is_listed(at->site);
     move_to_record_caller(arch, caller, &registers, cfa, at, trace);
     return STEPPED;
 }
@@ -190,8 +219,16 @@ bool step_in_runtime(const struct dump_walk *walk, struct walk_position *at, str
         .walk = walk, .at = at, .code = runtime_at(walk, at->site, at->registers.values[SLOT_PC])};
     if (!is_generated(at->site) && (!frame.code.runtime || !frame.code.runtime->record_owner))
         return false;
+    if (!frame.code.runtime && at->site->info->process.runtime && !is_listed(at->site))
+        frame.code = (struct runtime_code){.runtime = at->site->info->process.runtime,
+                                           .role = CODE_COMPILED};
+    struct unwind_rule frameless;
+    if (find_frameless_rule(&frame, &frameless))
+        rule = &frameless;
+    /* An interpreter's frames go by the frame pointer, which also leads to their script functions.
+     */
     if (rule_is_known(rule) && rule->method != METHOD_FRAME_POINTER &&
-        frame.code.role != CODE_INTERPRETER) {
+        (frame.code.role != CODE_INTERPRETER || rule == &frameless)) {
         struct walk_position before = *at;
         struct trace_outcome outcome = trace->outcome;
         *result = step_by_rule(walk, rule, at, trace);

@@ -30,6 +30,7 @@ struct walk_position {
     struct site *site; /* NULL for an address in no mapping. */
     struct registers registers;
     uint64_t min_sp; /* The stack pointer, or a lower bound where that register is lost. */
+    bool compiler_keeps_records; /* As in struct frame_query. */
 };
 
 enum step_result {

@@ -40,8 +40,8 @@ enum record_state frame_record_state(const struct arch *arch, const struct unwin
 {
     if (!rule_is_known(rule) || rule->flags & RULE_SIGNAL || arch->fp_slot == NO_SLOT)
         return RECORD_UNKNOWN;
-    if (rule->flags & RULE_IMPLICIT_RECORD)
-        return RECORD_PRESENT;
+    if (rule->flags & (RULE_IMPLICIT_RECORD | RULE_NO_RECORD))
+        return rule->flags & RULE_NO_RECORD ? RECORD_ABSENT : RECORD_PRESENT;
     const struct value_rule *link = rule_saved(rule, rule->return_slot);
     if (arch->back_chain_link_offset)
         return link && link->kind == VALUE_AT_CFA ? RECORD_PRESENT : RECORD_ABSENT;

@@ -21,18 +21,18 @@ enum code_role {
     CODE_STACK_SWITCH, /* Its callees run on another stack than its callers. */
 };
 
-/* A frame whose only way out is the frame pointer, which may not be its own. */
-struct record_query {
+/* One frame of a stack dump. */
+struct frame_query {
     const struct stack_dump *dump;
-    uint64_t sp, fp; /* `sp` may be only a lower bound. `fp` is at or above it. */
+    uint64_t sp, fp; /* `sp` may be only a lower bound. `fp` is 0 if it is lost. */
     bool in_call;
     enum code_role role;
-    struct bytes name; /* Of a generated function, or empty. */
-    uint64_t offset;   /* Of the instruction in its function. */
+    struct bytes name;           /* Of a generated function, or empty. */
+    uint64_t offset;             /* Of the instruction in its function. */
+    bool compiler_keeps_records; /* A compiled frame further in was found to have its own record. */
     /* Whether a word of the stack can be a return address. If so, also sets the role of its code.
      */
-    bool (*is_return_address)(const struct record_query *query, uint64_t word,
-                              enum code_role *role);
+    bool (*is_return_address)(const struct frame_query *query, uint64_t word, enum code_role *role);
     const void *context; /* For that function. */
 };
 
@@ -44,6 +44,13 @@ enum record_owner {
     OWNER_UNDECIDED,   /* OWNER_FURTHER_OUT if any return address lies between the two pointers. */
 };
 
+/* Whether a process's CODE_COMPILED has frame records. Each value overrides those before it. */
+enum compiled_records {
+    RECORDS_NOT_KNOWN,
+    RECORDS_NOT_KEPT,
+    RECORDS_KEPT,
+};
+
 struct runtime {
     /* The role of a function, by its name in a JIT map or a jitdump, or by its symbol in a file. */
     enum code_role (*role_of_generated)(struct bytes name);
@@ -52,8 +59,13 @@ struct runtime {
     /* Whether an image may have functions with CODE_STACK_SWITCH. Others are spared the search. */
     bool (*switches_stacks_in)(const struct elf_image *image);
     /* Whether a file of this base name holds the runtime. Its process's JIT map is then read even
-     * before any code is generated. */
+     * before any code is generated, and generated code without a name is taken to be this
+     * runtime's. */
     bool (*is_own_file)(const char *name);
+
+    /* Only for a runtime whose compiled code has frame records by option: what one argument of the
+     * recorded command shows of that. A call chain has no stack to check them by. */
+    enum compiled_records (*records_by_option)(const char *argument);
 
     /* The instructions of a generated function, where the runtime always writes the same. */
     struct bytes (*known_instructions)(const struct arch *arch,
@@ -63,9 +75,13 @@ struct runtime {
     bool (*find_rule)(const struct arch *arch, const struct generated_function *function,
                       uint64_t offset, bool in_call, struct unwind_rule *rule);
 
-    /* `rule` follows the frame record, and may be amended. Without this hook, the answer is
-     * OWNER_UNDECIDED. */
-    enum record_owner (*record_owner)(const struct record_query *query, struct unwind_rule *rule);
+    /* Whether the frame is not made yet or already gone, where the stack shows that beyond doubt.
+     * If so, sets the offset of the return address from the stack pointer. It is asked first, and
+     * only on machines whose calls push the return address. */
+    bool (*is_frameless)(const struct frame_query *query, unsigned *offset);
+    /* Asked last, with `fp` at or above `sp`. `rule` follows the frame record, and may be amended.
+     * Without this hook, the answer is OWNER_UNDECIDED. */
+    enum record_owner (*record_owner)(const struct frame_query *query, struct unwind_rule *rule);
     /* The script function of the interpreter frame at `fp`, as an address in `generated`. */
     bool (*script_function)(const struct stack_dump *dump, uint64_t fp, struct object *generated,
                             uint64_t *address);

@@ -28,12 +28,12 @@ struct runtime_code runtime_of_symbol(struct bytes name)
     return find(name, false);
 }
 
-bool is_runtime_file(const char *name)
+const struct runtime *runtime_of_file(const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(runtimes); i++)
         if (runtimes[i]->is_own_file && runtimes[i]->is_own_file(name))
-            return true;
-    return false;
+            return runtimes[i];
+    return NULL;
 }
 
 bool runtime_switches_stacks_in(const struct elf_image *image)

@@ -8,7 +8,7 @@ struct runtime_code runtime_of_generated(struct bytes name);
 /* By a symbol in a file. */
 struct runtime_code runtime_of_symbol(struct bytes name);
 
-/* Whether a process that maps a file of this base name may have a JIT map for interpreted code. */
-bool is_runtime_file(const char *name);
+/* The runtime that a file of this base name holds, or NULL. */
+const struct runtime *runtime_of_file(const char *name);
 /* Whether some runtime may switch stacks in an image. */
 bool runtime_switches_stacks_in(const struct elf_image *image);

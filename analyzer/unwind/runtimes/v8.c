@@ -72,7 +72,8 @@ static enum code_role role_of_symbol(struct bytes name)
 /* Under any other name, V8 is noticed when it first compiles a function. */
 static bool is_own_file(const char *name)
 {
-    return text_starts_with(name, "node") || text_starts_with(name, "libnode.") ||
+    return strcmp(name, "node") == 0 || strcmp(name, "nodejs") == 0 ||
+           text_starts_with(name, "node-") || text_starts_with(name, "libnode.") ||
            strcmp(name, "deno") == 0;
 }
 
@@ -145,43 +146,46 @@ static char tier_of(struct bytes name)
     return colon && is_script_code(name) ? (char)colon[1] : '\0';
 }
 
-/* An optimized frame has slots that are not yet written, and may hold an old return address. */
-static bool writes_all_slots(const struct record_query *query)
+/* Before the frame is made and after it is gone, the return address is on top of the stack, or
+ * under the frame pointer that was just pushed. */
+static bool has_return_address_on_top(const struct frame_query *query, unsigned *offset,
+                                      enum code_role *caller)
 {
-    return query->role == CODE_INTERPRETER || query->role == CODE_DISPATCH ||
-           tier_of(query->name) == '~' || tier_of(query->name) == '^';
+    *offset = stack_word(query->dump, query->sp) == query->fp ? query->dump->arch->word_size : 0;
+    return query->sp + *offset < query->fp &&
+           query->is_return_address(query, stack_word(query->dump, query->sp + *offset), caller);
 }
 
-static enum record_owner record_owner(const struct record_query *query, struct unwind_rule *rule)
+/* An optimized frame has slots that are not yet written, and may hold an old return address on top.
+ * The others write each slot as they push it. */
+static bool is_frameless(const struct frame_query *query, unsigned *offset)
 {
-    const struct stack_dump *dump = query->dump;
-    const struct arch *arch = dump->arch;
-    uint64_t word = arch->word_size, array, offset;
+    enum code_role caller;
+    bool writes_all_slots = query->role == CODE_INTERPRETER || query->role == CODE_DISPATCH ||
+                            tier_of(query->name) == '~' || tier_of(query->name) == '^';
+    return writes_all_slots && has_return_address_on_top(query, offset, &caller);
+}
+
+static enum record_owner record_owner(const struct frame_query *query, struct unwind_rule *rule)
+{
+    (void)rule;
     if (query->in_call && (tier_of(query->name) != '^' || query->offset > BASELINE_PROLOGUE_BYTES))
         return OWNER_THIS_FRAME;
-    bool is_interpreted = read_bytecode_position(dump, query->fp, &array, &offset);
+    uint64_t word = query->dump->arch->word_size, array, bytecode;
+    bool is_interpreted = read_bytecode_position(query->dump, query->fp, &array, &bytecode);
+    if (query->role == CODE_HANDLER && is_interpreted)
+        return OWNER_INTERPRETER;
     if (query->role == CODE_HANDLER)
-        return is_interpreted ? OWNER_INTERPRETER : OWNER_THIS_FRAME;
-
-    /* Before the frame is made and after it is gone, the return address is on top of the stack, or
-     * under the frame pointer that was just pushed. */
+        return is_heap_pointer(stack_word(query->dump, query->fp - word * CONTEXT_SLOT))
+                   ? OWNER_FURTHER_OUT
+                   : OWNER_THIS_FRAME;
+    unsigned offset;
     enum code_role caller;
-    uint64_t top = query->sp + (stack_word(dump, query->sp) == query->fp ? word : 0);
-    if (top < query->fp && query->is_return_address(query, stack_word(dump, top), &caller)) {
-        if (writes_all_slots(query) && arch->link_slot == NO_SLOT) {
-            rule->cfa = (struct value_rule){.kind = VALUE_REGISTER,
-                                            .base = arch->sp_slot,
-                                            .offset = (int32_t)(top + word - query->sp)};
-            rule_save(rule, (struct value_rule){.slot = arch->fp_slot,
-                                                .kind = VALUE_REGISTER,
-                                                .base = arch->fp_slot});
-            return OWNER_THIS_FRAME;
-        }
-        /* Code that replaced an interpreter frame still has that frame's slots. */
+    /* Compiled code that replaced an interpreter frame still has that frame's slots. */
+    if (has_return_address_on_top(query, &offset, &caller))
         return caller == CODE_INTERPRETER && is_interpreted && query->role != CODE_COMPILED
                    ? OWNER_INTERPRETER
                    : OWNER_FURTHER_OUT;
-    }
     if (query->role == CODE_DISPATCH)
         return OWNER_FURTHER_OUT;
     if (query->role != CODE_INTERPRETER || query->fp - query->sp < BYTECODE_OFFSET_SLOT * word)
@@ -194,6 +198,7 @@ const struct runtime v8_runtime = {
     .role_of_symbol = role_of_symbol,
     .is_own_file = is_own_file,
     .find_rule = find_rule,
+    .is_frameless = is_frameless,
     .record_owner = record_owner,
     .script_function = script_function,
 };

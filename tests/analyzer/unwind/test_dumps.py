@@ -31,6 +31,11 @@ class Dumps(stacks.TestCase):
     def test_nor_is_what_was_left_on_a_stack_that_was_switched_to(self):
         self.check_dump("[truncated] frameless", self.at.frameless, self.at.outer_other, 0, 0x1234)
 
+    def test_code_analysis_gives_a_second_opinion_on_a_wrong_row(self):
+        at = self.at
+        self.check_dump("_start outer middle misdescribed", at.after_pop, at.middle_pointer,
+                        STACK + 24, at.outer_middle, 0, at.start_outer)
+
     def test_frame_records_lead_through_generated_code_and_an_interpreter(self):
         at, recording = self.at, self.recording(dump=True)
         recording.map("//anon", JIT, 4096)

@@ -93,6 +93,19 @@ TEST(the_tree_finds_what_a_scan_does)
     }
 }
 
+TEST(earlier_code_at_an_address_is_found_in_turn)
+{
+    CLEANUP(code_map_free) struct code_map map = {0};
+    for (uint64_t i = 0; i < 100; i++)
+        code_map_add(&map, 100 - i, 2 * i + 1, 0, (struct bytes){0});
+    code_map_finish(&map);
+    uint32_t order = 100;
+    for (const struct jit_code *code = code_map_find(&map, 110, 0); code;
+         code = code_map_find_before(&map, 110, code))
+        assert_int_equal(code->order, --order);
+    assert_int_equal(order, 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +113,7 @@ int main(void)
         cmocka_unit_test(a_jitdump_in_either_byte_order),
         cmocka_unit_test(a_cut_jitdump_keeps_its_whole_records),
         cmocka_unit_test(the_tree_finds_what_a_scan_does),
+        cmocka_unit_test(earlier_code_at_an_address_is_found_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
