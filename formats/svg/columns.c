@@ -30,10 +30,13 @@ static void write_counted(struct writer *writer, const char *data, size_t size)
     write_bytes(writer, data, size);
 }
 
-void column_add_string(struct column_writer *writer, const char *text, size_t length)
+void column_add_strings(struct column_writer *writer, const struct string_pool *strings)
 {
-    write_counted(&writer->data[COLUMN_STRINGS], text, length);
-    writer->rows[COLUMN_STRINGS]++;
+    for (string_id id = 1; id < string_pool_size(strings); id++) {
+        struct pooled_string string = string_pool_get(strings, id);
+        write_counted(&writer->data[COLUMN_STRINGS], string.text, string.length);
+        writer->rows[COLUMN_STRINGS]++;
+    }
 }
 
 static void write_zlib_stream(struct writer *packed, struct bytes whole)

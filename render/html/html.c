@@ -25,11 +25,10 @@ static const char page_body[] =
     "<body><div id=\"page\"><noscript>This page draws a profile with its script. Allow scripts, "
     "or give the file to reflame as input.</noscript></div>\n";
 
-static void add_findings(struct json *json, const struct profile *profile,
-                         const struct page_extras *extras)
+static void add_findings(struct json *json, const struct profile *profile, const struct page *page)
 {
     json_begin_array(json, "findings");
-    VECTOR_EACH (finding, &extras->findings) {
+    VECTOR_EACH (finding, &page->findings) {
         json_begin_object(json, NULL);
         json_string(json, "cause", cause_name(finding->cause));
         json_string(json, "object",
@@ -72,42 +71,69 @@ static const char *explain_missing_times(const struct graph *graph)
 }
 
 /* The type PageSettings of page/start.js. */
-static void write_settings(struct writer *writer, const struct graph *graph, ramp_set used,
-                           const struct page_extras *extras)
+static void write_settings(struct writer *writer, const struct page *page)
 {
+    const struct graph *graph = &page->graph;
     CLEANUP(heading_free) struct heading heading = make_heading(graph);
-    struct legend legend = make_legend(graph, used);
+    struct legend legend = make_legend(graph, page->used_ramps);
     CLEANUP(writer_free) struct writer text = {0};
     struct json json = {.writer = &text};
     json_begin_object(&json, NULL);
     json_viewer_settings(&json, graph, &heading, &legend);
     json_string(&json, "whyNoTimes", graph->has_times ? "" : explain_missing_times(graph));
-    if (extras->has_diagnosis)
-        add_findings(&json, graph->view.profile, extras);
+    bool is_precise = true;
+    VECTOR_EACH (input, &graph->view.profile->inputs)
+        is_precise &= input->is_precise;
+    json_bool(&json, "isPrecise", is_precise);
+    if (page->has_diagnosis)
+        add_findings(&json, graph->view.profile, page);
     json_end_object(&json);
     write_json_element(writer, "settings", &text);
 }
 
-struct error *write_page(struct writer *writer, const struct view *view,
-                         const struct svg_options *options, const struct page_extras *extras)
+struct error *page_init(struct page *page, const struct view *view,
+                        const struct svg_options *options)
 {
+    *page = (struct page){0};
     if (!view->total.kept.weight)
         return error_create(ERROR_NOT_FOUND, "there is nothing to draw: every weight is 0");
-    CLEANUP(graph_free) struct graph graph;
-    graph_init(&graph, view, NULL, options);
-    graph.stores_samples = graph.has_times;
+    graph_init(&page->graph, view, NULL, options);
+    page->graph.stores_samples = page->graph.has_times;
     if (!options->title || !*options->title)
-        graph.options.title = "Profile";
+        page->graph.options.title = "Profile";
+    return NULL;
+}
 
+void page_store_profile(struct page *page)
+{
+    page->used_ramps = store_profile_with_rows(&page->stored, &page->graph, &page->location_rows);
+}
+
+void write_page(struct writer *writer, const struct page *page)
+{
     write_text(writer, page_start);
     write_format(writer, PAGE_PROFILE_TAG "%d\">", STORED_VERSION);
-    ramp_set used = store_profile(writer, &graph);
+    write_bytes(writer, page->stored.data, page->stored.size);
     write_text(writer, "</script>\n");
-    write_settings(writer, &graph, used, extras);
+    write_settings(writer, page);
+    if (page->code.packed.size) {
+        write_text(writer, "<script id=\"code\" type=\"text/plain\">");
+        write_bytes(writer, page->code.packed.data, page->code.packed.size);
+        write_text(writer, "</script>\n");
+    }
     write_text(writer, "<style>");
-    write_viewer_style(writer, &graph, used | CHANGE_RAMPS, (const char *)page_style);
+    write_viewer_style(writer, &page->graph, page->used_ramps | CHANGE_RAMPS,
+                       (const char *)page_style);
     write_text(writer, "</style>\n");
     write_text(writer, page_body);
     write_format(writer, "<script>%s%s</script>\n</html>\n", viewer_script, page_script);
-    return NULL;
+}
+
+void page_free(struct page *page)
+{
+    graph_free(&page->graph);
+    writer_free(&page->stored);
+    free(page->location_rows);
+    VECTOR_FREE(&page->findings);
+    page_code_free(&page->code);
 }

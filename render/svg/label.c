@@ -93,6 +93,18 @@ static const char *without_template_arguments(struct writer *scratch, const char
     return depth ? name : writer_text(scratch);
 }
 
+/* "py::run:/srv/app/main.py" as "py::run:main.py". Runtimes put a script's path after its name. */
+static const char *without_directory(struct writer *scratch, const char *name)
+{
+    for (const char *at = name; (at = strchr(at, '/')); at++) {
+        if (at > name && (at[-1] == ':' || at[-1] == ' ')) {
+            write_format(scratch, "%.*s%s", (int)(at - name), name, strrchr(at, '/') + 1);
+            return writer_text(scratch);
+        }
+    }
+    return name;
+}
+
 /* What follows the outermost scope, as in "ns::f" or in Java's and Go's "net/http.Get". Or NULL. */
 static const char *after_scope(const char *name)
 {
@@ -107,13 +119,15 @@ static const char *after_scope(const char *name)
 
 void write_label(struct writer *writer, struct font font, const char *name, double room)
 {
-    CLEANUP(writer_free) struct writer scratch = {0};
+    CLEANUP(writer_free) struct writer scratch = {0}, shortened = {0};
     if (room < font.size / 2)
         return;
     if (strnlen(name, MAX_PARSED_NAME_LENGTH) == MAX_PARSED_NAME_LENGTH) {
         write_start(writer, font, name, room);
         return;
     }
+    if (!fits(font, name, room))
+        name = without_directory(&shortened, name);
     if (!fits(font, name, room) && strchr(name, '<'))
         name = without_template_arguments(&scratch, name);
     for (const char *rest; !fits(font, name, room) && (rest = after_scope(name));)

@@ -16,6 +16,6 @@ double label_width(struct font font, const char *text);
 /* Writes the start of the text, with an ellipsis if that is not all. */
 void write_start(struct writer *writer, struct font font, const char *text, double room);
 
-/* Gives up template arguments first, then scopes from the left, then the end of the name. Writes
- * nothing if too little would be left. */
+/* Gives up a script's directory and template arguments first, then scopes from the left, then the
+ * end of the name. Writes nothing if too little would be left. */
 void write_label(struct writer *writer, struct font font, const char *name, double room);

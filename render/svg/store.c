@@ -506,7 +506,8 @@ static void store_runtime_frames(struct store *store)
         add(store, COLUMN_VIEWER_WITHOUT_RUNTIME, shown[row]);
 }
 
-ramp_set store_profile(struct writer *writer, const struct graph *graph)
+ramp_set store_profile_with_rows(struct writer *writer, const struct graph *graph,
+                                 uint32_t **location_rows)
 {
     const struct profile *profile = graph->view.profile;
     struct store store = {
@@ -543,10 +544,8 @@ ramp_set store_profile(struct writer *writer, const struct graph *graph)
         store_switches(&store);
         store_losses(&store);
     }
-    for (string_id id = 1; id < string_pool_size(&store.strings); id++) {
-        struct pooled_string string = string_pool_get(&store.strings, id);
-        column_add_string(&store.columns, string.text, string.length);
-    }
+    column_add_strings(&store.columns, &store.strings);
+    *location_rows = TAKE(store.location_rows);
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(*tables[i].table);
     free(store.kernel_objects);
@@ -558,4 +557,10 @@ ramp_set store_profile(struct writer *writer, const struct graph *graph)
     column_writer_finish(&store.columns, writer);
     column_writer_free(&store.columns);
     return store.used_ramps;
+}
+
+ramp_set store_profile(struct writer *writer, const struct graph *graph)
+{
+    AUTO_FREE uint32_t *location_rows = NULL;
+    return store_profile_with_rows(writer, graph, &location_rows);
 }

@@ -7,6 +7,18 @@
 #include "render/svg/svg.h"
 #include "tests/fuzz/fuzz.h"
 
+static void make_page(struct writer *output, const struct view *view,
+                      const struct svg_options *options)
+{
+    CLEANUP(page_free) struct page page;
+    struct error *error = page_init(&page, view, options);
+    if (!error) {
+        page_store_profile(&page);
+        write_page(output, &page);
+    }
+    error_destroy(error);
+}
+
 static void draw(struct profile *before, struct profile *after, const char *naming, size_t choice)
 {
     struct view_options options = {0};
@@ -19,7 +31,7 @@ static void draw(struct profile *before, struct profile *after, const char *nami
     if (!before->inputs.count) {
         drawing.flame_chart = after->samples.count > 0;
         error_destroy(write_flame_graph(&output, &view, &drawing));
-        error_destroy(write_page(&output, &view, &drawing, &(struct page_extras){0}));
+        make_page(&output, &view, &drawing);
         return;
     }
     CLEANUP(comparison_free) struct comparison comparison;

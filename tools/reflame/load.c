@@ -119,6 +119,11 @@ struct error *load_code_listing(struct run *run, const struct profile *profile,
     return NULL;
 }
 
+bool load_has_analyzed(struct run *run)
+{
+    return loader_has_analyzed(loader_of(run));
+}
+
 const char *load_stored_naming(struct run *run)
 {
     return loader_stored_naming(loader_of(run));

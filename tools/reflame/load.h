@@ -45,6 +45,9 @@ MUST_USE struct error *load_code_listing(struct run *run, const struct profile *
                                          const bool *is_wanted, bool no_source,
                                          struct code_listing *listing);
 
+/* Whether a recording was among the inputs that were loaded. */
+bool load_has_analyzed(struct run *run);
+
 /* Names the top cause of poor stacks in what was loaded, if there is one worth a word. */
 void load_report_hint(const struct run *run);
 /* How the SVGs among the inputs named their frames, for naming_add_stored(). */

@@ -1,6 +1,7 @@
 /* The cells that the page's tables share. */
-/* global formatPercent, formatWeight, html, shorten, svg, withoutTemplateArguments */
-/* exported baseName, changeCell, functionButton, shareCell, shownName, describeAmount */
+/* global formatPercent, formatWeight, html, shorten, svg */
+/* global withoutDirectory, withoutTemplateArguments */
+/* exported baseName, changeCell, functionButton, shareCell, shortName, shownName, describeAmount */
 
 /** A table shows this much of a name. */
 const MAX_CELL_LENGTH = 400;
@@ -15,8 +16,15 @@ function baseName(path) {
  * @param {string} name
  */
 function shownName(page, name) {
-    const isShort = page.state.view.names === "short";
-    return shorten(isShort ? withoutTemplateArguments(name) : name, MAX_CELL_LENGTH);
+    return shorten(page.state.view.names === "short" ? shortName(name) : name, MAX_CELL_LENGTH);
+}
+
+/**
+ * Brackets that follow no letter, as in Python's "<module>" and Java's "<init>", are no template.
+ * @param {string} name
+ */
+function shortName(name) {
+    return withoutDirectory(/\w</.test(name) ? withoutTemplateArguments(name) : name);
 }
 
 /**

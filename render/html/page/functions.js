@@ -66,7 +66,8 @@ class FunctionIndex {
         if (id === NO_FUNCTION)
             return {function: "", object: ""};
         const isAmbiguous = (this.byName.get(this.nameId(id)) || []).length > 1;
-        return {function: nameInUrl(this.name(id)), object: isAmbiguous ? this.object(id) : ""};
+        return {function: nameInUrl(this.name(id)), object: isAmbiguous ? this.object(id) : "",
+            line: ""};
     }
 
     /** @param {View} view */

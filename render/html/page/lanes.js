@@ -20,7 +20,9 @@ class LaneView {
         this.page = page;
         this.overview = new Surface("overview");
         this.surface = new Surface("rows");
-        this.rows = this.makeRows();
+        this.allRows = this.makeRows();
+        /** Those of the threads that are alive in the window. */
+        this.rows = this.allRows;
         this.band = html("div", {class: "band"});
         this.veil = html("div", {class: "veil"}, this.band);
         /** What the canvases show, so that a new range does not paint them again. */
@@ -33,7 +35,13 @@ class LaneView {
         for (const row of this.rows)
             labels.append(row.label);
         this.scroller = html("div", {class: "scroller"}, labels, this.surface.element);
+        this.scroller.style.setProperty("--rows", `${this.rows.length * ROW_HEIGHT}px`);
         this.scroller.addEventListener("scroll", () => this.paintRows());
+        // The user may drag its corner.
+        new ResizeObserver(() => {
+            if (this.scroller.clientHeight && this.scroller.clientHeight !== this.surface.height)
+                requestAnimationFrame(() => page.draw());
+        }).observe(this.scroller);
         this.element = html("div", {id: "lanes", tabindex: 0, role: "application",
             "aria-label": "Threads over time. Press ? for the keys."},
         html("div", {class: "top"}, all, this.overview.element), this.scroller, this.veil);
@@ -277,16 +285,25 @@ class LaneView {
         });
     }
 
+    updateLabels() {
+        const {selection: {chosenLanes}, threads} = this.page;
+        const span = this.window();
+        for (const {lanes, label} of this.allRows) {
+            label.setAttribute("aria-pressed", String(lanes.every(lane => chosenLanes.has(lane))));
+            label.hidden = span !== threads.span &&
+                !lanes.some(lane => chosenLanes.has(lane) || threads.isAlive(lane, span));
+        }
+        this.rows = this.allRows.filter(row => !row.label.hidden);
+    }
+
     update() {
         const {overview, page} = this;
-        const {chosenLanes, event, range} = page.selection;
+        const {event, range} = page.selection;
         const shown = [event, page.calls, page.state.view.window, page.state.view.threads,
-            page.heading.theme.isDark(), window.innerWidth, window.innerHeight];
+            page.heading.theme.isDark(), window.innerWidth, this.scroller.clientHeight];
         if (shown.some((value, at) => value !== this.painted[at])) {
             this.painted = shown;
-            for (const {lanes, label} of this.rows)
-                label.setAttribute("aria-pressed",
-                    String(lanes.every(lane => chosenLanes.has(lane))));
+            this.updateLabels();
             this.surface.element.style.height = `${this.scroller.clientHeight}px`;
             overview.clear();
             drawRuler(overview, this.window(), RULER_HEIGHT);

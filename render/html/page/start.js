@@ -3,16 +3,17 @@
 /* global CallTree, Columns, FindingList, FunctionCalls, FunctionIndex, FunctionTable, GapTable */
 /* global GRAPH_HELP, GraphPanel, Heading, Inspector, NO_FUNCTION, SampleSelection */
 /* global StoredProfile, Threads, Timeline, ViewState, Viewer, Widgets */
-/* global graphDefaults, handleKey, html, svg */
+/* global CodePanel, graphDefaults, handleKey, html, shortName, svg */
 
 /**
  * What render/html/html.c writes.
- * @typedef {Settings & {findings?: Finding[], whyNoTimes: string}} PageSettings
+ * @typedef {Settings & {findings?: Finding[], whyNoTimes: string, isPrecise: boolean}}
+ *     PageSettings
  */
 
 /** @type {ViewChoices} */
 const PAGE_CHOICES = {
-    tab: ["graph", "chart", "functions", "gaps", "findings"],
+    tab: ["graph", "chart", "functions", "code", "gaps", "findings"],
     timeline: ["lanes", "heat"],
     compare: ["off", "rest"],
     names: ["short", "full"],
@@ -45,7 +46,8 @@ class Page {
             ...Object.fromEntries(Object.entries(PAGE_CHOICES).map(([key, all]) => [key, all[0]])),
             event: columns.texts("profile.default_event")[0] || this.stored.events[0].name,
             roots: threadNames.size > MAX_THREAD_NAMES_APART ? "hide" : "show",
-            time: "", threads: "", window: "", function: "", object: "", chart: "", sort: "total",
+            time: "", threads: "", window: "", function: "", object: "", chart: "", line: "",
+            sort: "total",
         }, PAGE_CHOICES, () => this.draw());
         this.callTree = new CallTree(this.stored, this.state.view);
         this.functions = new FunctionIndex(this.callTree);
@@ -67,11 +69,13 @@ class Page {
         const graphs = new GraphPanel(this);
         const findings = new FindingList(this);
         const {length} = findings.findings;
+        const code = document.getElementById("code")?.textContent;
         const {hasTimes} = this.threads;
         return [
             {id: "graph", label: "Flame graph", panel: graphs},
             ...hasTimes ? [{id: "chart", label: "Flame chart", panel: graphs}] : [],
             {id: "functions", label: "Functions", panel: new FunctionTable(this)},
+            ...code ? [{id: "code", label: "Code", panel: new CodePanel(this, code)}] : [],
             ...hasTimes ? [{id: "gaps", label: "Gaps", panel: new GapTable(this)}] : [],
             {id: "findings", label: length ? `Findings (${length})` : "Findings", panel: findings},
         ];
@@ -89,9 +93,10 @@ class Page {
             `${this.inputNames[0].replace(/.*\//, "")} \u2013 reflame`;
         root.style.fontFamily = settings.fontFamily;
         const switches = widgets.frameSwitches(this.stored);
-        if (this.functions.frames.some((_, id) => this.functions.name(id).includes("<"))) {
+        const names = this.functions.frames.map((_, id) => this.functions.name(id));
+        if (names.some(name => shortName(name) !== name)) {
             switches.append(widgets.toggle("names",
-                ["full", "Templates", "Show the template arguments of C++ names in lists"]));
+                ["full", "Long names", "Show template arguments and directories in lists"]));
         }
         root.replaceChildren(makeHatchPattern(), this.heading.element, this.timeline.element,
             html("nav", {}, widgets.choice("tab", this.tabs.map(({id, label}, at) =>

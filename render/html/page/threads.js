@@ -41,7 +41,9 @@ class Lane {
         this.input = input;
         this.pid = pid;
         this.tid = tid;
+        /** Its last. */
         this.name = name;
+        this.nameTime = -Infinity;
         /** What stands for it in the URL: the tid, as --only-tid takes it. */
         this.id = tid === null ? `row${index}` : String(tid);
         /** @type {Run[]} */
@@ -50,6 +52,15 @@ class Lane {
         this.stretches = [];
         /** @type {{time: number, count: number}[]} */
         this.losses = [];
+    }
+
+    /**
+     * @param {string} name
+     * @param {number} time When it had that name.
+     */
+    rename(name, time) {
+        if (name && time >= this.nameTime)
+            [this.name, this.nameTime] = [name, time];
     }
 
     /** @param {number} event */
@@ -69,11 +80,12 @@ class Threads {
             const key = [thread.input, thread.pid, thread.tid ?? thread.name].join();
             const lane = lanes.get(key) || new Lane(thread, lanes.size);
             lanes.set(key, lane);
-            lane.name = thread.name || lane.name;
             return [thread, lane];
         }));
-        for (const run of stored.runs)
+        for (const run of stored.runs) {
             this.lane(run.thread).runs.push(run);
+            this.lane(run.thread).rename(run.thread.name, stored.records.time[run.to - 1] || 0);
+        }
         this.lanes = [...lanes.values()].sort((a, b) =>
             a.input - b.input || Number(a.pid) - Number(b.pid) || Number(a.tid) - Number(b.tid));
         this.hasTimes = stored.hasSingleSamples;
@@ -141,7 +153,8 @@ class Threads {
         });
         const times = stored.readTimes(stored.columns.signed(`${table}.time`), slices);
         return Array.from(rows, (row, at) =>
-            ({lane: this.lane(stored.threads[row]), time: times[at], at}));
+            ({lane: this.lane(stored.threads[row]), name: stored.threads[row].name,
+                time: times[at], at}));
     }
 
     readSwitches() {
@@ -149,7 +162,8 @@ class Threads {
         /** @type {Map<Lane, number>} The kind of each lane's latest switch. */
         const latest = new Map();
         const switches = this.readTimedRows("switch").sort((a, b) => a.time - b.time);
-        for (const {lane, time, at} of switches) {
+        for (const {lane, name, time, at} of switches) {
+            lane.rename(name, time);
             const [kind, before] = [kinds[at], latest.get(lane)];
             if (before === SWITCH_EXIT && kind !== SWITCH_IN)
                 continue;
@@ -173,6 +187,18 @@ class Threads {
         const counts = this.stored.columns.numbers("loss.count");
         for (const {lane, time, at} of this.readTimedRows("loss"))
             lane.losses.push({time, count: counts[at]});
+    }
+
+    /**
+     * Whether a span overlaps the time from a thread's first sample or switch to its last.
+     * @param {Lane} lane
+     * @param {Span} span
+     */
+    isAlive({runs, stretches}, {start, end}) {
+        const {time} = this.stored.records;
+        const moments = [...runs.flatMap(({from, to}) => [time[from], time[to - 1]]),
+            ...stretches.length ? [stretches[0].start, stretches[stretches.length - 1].end] : []];
+        return moments.some(moment => moment < end) && moments.some(moment => moment >= start);
     }
 
     /**

@@ -102,19 +102,22 @@ class Timeline {
             ...lanes.some(lane => lane.losses.length) ? [entry("lost", "lost samples")] : [],
         ];
         const chosen = entry("chosen", "chosen function");
+        const running = entry("running", "running");
         const hint = html("span", {id: "hint"});
-        const advice = lanes.some(lane => lane.stretches.length) ? "" :
-            " Record with --switch-events to see waits.";
+        const advice = " Click a name to choose a thread." +
+            (occurs("running") ? "" : " Record with --switch-events to see waits.");
         page.widgets.updaters.push(() => {
+            const showsLanes = page.state.view.timeline === "lanes";
             chosen.hidden = !page.calls;
+            running.hidden = !showsLanes && !chosen.hidden;
             for (const item of ofLanes)
-                item.hidden = page.state.view.timeline !== "lanes";
+                item.hidden = !showsLanes;
             const options = page.selection.options();
             hint.replaceChildren(...options ? ["On the command line: ", html("code", {}, options)] :
-                [`Drag to choose a range. Click a name to choose a thread.${advice}`]);
+                ["Drag to choose a range.", showsLanes ? advice : ""]);
         });
         return html("div", {class: "under"}, hint,
-            html("div", {class: "legend"}, chosen, entry("running", "running"), ...ofLanes));
+            html("div", {class: "legend"}, chosen, running, ...ofLanes));
     }
 
     update() {

@@ -71,7 +71,8 @@ class Heading {
      * @returns {boolean} Whether the key was the heading's.
      */
     handleKey({key, target, ctrlKey, metaKey, altKey}) {
-        const isTyped = target instanceof HTMLInputElement || ctrlKey || metaKey || altKey;
+        const isTyped = target instanceof HTMLInputElement || target instanceof HTMLSelectElement ||
+            ctrlKey || metaKey || altKey;
         if ((key === "?" && !isTyped) || (key === "Escape" && !this.help.hidden))
             this.toggleHelp();
         else if (key === "t" && !isTyped)

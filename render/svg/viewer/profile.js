@@ -10,6 +10,15 @@ class Cost {
         this.baseline = 0;
         this.baselineSamples = 0;
     }
+
+    /** @param {Cost} other */
+    add(other) {
+        this.weight += other.weight;
+        this.samples += other.samples;
+        this.baseline += other.baseline;
+        this.baselineSamples += other.baselineSamples;
+        return this;
+    }
 }
 
 /** @typedef {{name: string, unit: string, cost: Cost}} ProfileEvent */

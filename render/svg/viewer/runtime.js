@@ -1,5 +1,5 @@
 /* The Runtime switch: the rule of --hide-runtime, which render/runtime/hide.h states. */
-/* exported LEFT_OUT, hasRuntime, withoutRuntime */
+/* exported LEFT_OUT, ROLE_SCRIPT, hasRuntime, withoutRuntime */
 
 /** The values of enum code_role. 0 is native code. */
 const ROLE_SCRIPT = 1, ROLE_RUNTIME = 2, ROLE_PLUMBING = 3, ROLE_EVALUATOR = 5;

@@ -1,6 +1,6 @@
 /* A panel beside the pointer, and what it says about a box. */
 /* global formatCount, formatDuration, formatPercent, formatSeconds, formatWeight, frameWeights */
-/* global html, shorten */
+/* global ROLE_SCRIPT, html, shorten */
 /* exported Tooltip, BoxDescriber, describeSpan, describeThread */
 
 const MAX_TOOLTIP_NAME_LENGTH = 2000;
@@ -217,6 +217,7 @@ class BoxDescriber {
         return [
             ["Kind", [
                 ...list(frame => stored.text(frame, "root") || kinds[stored.text(frame, "kind")]),
+                ...list(frame => stored.frames.role[frame] > ROLE_SCRIPT ? "runtime" : ""),
                 ...list(frame => stored.frames.inlined[frame] ? "inlined" : ""),
             ].join(", ")],
             ["Object", list(frame => stored.text(frame, "object")).join("\n")],

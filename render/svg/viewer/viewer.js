@@ -107,7 +107,8 @@ class Viewer {
         this.query = !view.search ? null : new NameQuery(profile.stored.columns, profile.names,
             view.search, view.case === "ignore", () => {
                 this.search = this.makeSearch();
-                this.redraw();
+                if (!this.element.hidden)
+                    this.redraw();
             });
     }
 

@@ -1,7 +1,7 @@
 /* Numbers and names as text, worded as in the picture and in reflame's tables. */
 /* global html */
 /* exported formatCount, formatDuration, formatPercent, formatSeconds, formatWeight */
-/* exported shorten, withoutTemplateArguments, LabelFitter */
+/* exported shorten, withoutDirectory, withoutTemplateArguments, LabelFitter */
 
 const ELLIPSIS = "\u2026";
 
@@ -80,6 +80,15 @@ function withoutTemplateArguments(name) {
     return depth ? name : result;
 }
 
+/**
+ * "py::run:/srv/app/main.py" as "py::run:main.py". Runtimes put a script's path after its name.
+ * @param {string} name
+ */
+function withoutDirectory(name) {
+    const start = name.search(/[: ]\//) + 1;
+    return start ? name.slice(0, start) + name.slice(name.lastIndexOf("/") + 1) : name;
+}
+
 /** Shortens names to fit their boxes. The rules are those of render/svg/label.c. */
 class LabelFitter {
     /** @param {string} font */
@@ -115,14 +124,17 @@ class LabelFitter {
     }
 
     /**
-     * Gives up template arguments first, then scopes from the left, then the end of the name.
+     * Gives up a script's directory and template arguments first, then scopes from the left, then
+     * the end of the name.
      * @param {string} name
      * @param {number} room
      */
     fit(name, room) {
         if (this.fitting(name, room) === name.length)
             return name;
-        let text = withoutTemplateArguments(shorten(name, 4096));
+        let text = withoutDirectory(shorten(name, 4096));
+        if (this.fitting(text, room) < text.length)
+            text = withoutTemplateArguments(text);
         while (this.fitting(text, room) < text.length) {
             const scope = /::|\/(?=.*\.)/.exec(text);
             if (!scope) {

@@ -138,6 +138,36 @@ class Page:
                           for time in (planted["waiting"] + 0.04, planted["waiting"] - 0.001)))
         self.assertNotEqual(*colours)
 
+    def test_the_code_has_the_costs_of_annotate(self):
+        demo = self.fixture("demo/demo.tar.xz")
+        self.make(demo / "perf.data", "--symbol-dir", demo, "--source-dir", harness.ROOT)
+        table = self.reflame_json("report", "profile.html", "--time", "0.1,0.6")["events"][0]
+        names = [row["name"] for row in table["rows"] if row["total_samples"] > 40]
+        self.assertGreater(len(names), 5)
+
+        def share(samples):
+            return f"{100 * samples / table['samples']:.2f}%" if samples else ""
+
+        for name in names[1::2]:
+            [function] = self.reflame_json("annotate", *self.input, "--time", "0.1,0.6",
+                                           "--function", f"^{name}$")["functions"]
+            self.visit(f"tab=code&time=0.1,0.6&function={name}")
+            self.assertEqual(
+                [(total, own, f"0x{address}", text.split()[0])
+                 for total, own, address, text in self.rows("#assembly")],
+                [(share(row["total_samples"]), share(row["self_samples"]), row["address"],
+                  row["text"].split()[0]) for row in function["instructions"]])
+            lines = self.rows("#source")
+            self.assertAlmostEqual(
+                sum(float(total[:-1] or 0) for total, *_ in lines),
+                next(row["total_percent"] for row in table["rows"] if row["name"] == name),
+                delta=0.1)
+        source = (harness.TESTDATA / "demo/demo.c").read_text().splitlines()
+        self.assertEqual([text for *_, text in lines],
+                         [source[int(number) - 1] for _, _, number, _ in lines])
+        self.click_on("#source td.number button")
+        self.assertTrue(self.page.evaluate("document.querySelector('#assembly .chosen') !== null"))
+
     def test_another_event_can_be_chosen(self):
         folder = self.fixture("html/stalls.tar.xz")
         self.make(folder / "perf.data", "--symbol-dir", folder)

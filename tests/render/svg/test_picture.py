@@ -130,8 +130,9 @@ class Layout(Drawing):
         names = {"std::vector<std::pair<long, long>>::push_back": "vector<\u2026>::push_back",
                  "github.com/someone/project/store.Open": "project/store.Open",
                  "a_very_long_name_with_no_scope_at_all": "a_very_long_name_wit\u2026",
+                 "py::serve:/srv/some/where/app.py": "py::serve:app.py",
                  "short::name": "short::name"}
-        picture = self.draw("".join(f"{name} 1\n" for name in names), "--width", 4 * 165 + 24)
+        picture = self.draw("".join(f"{name} 1\n" for name in names), "--width", 5 * 165 + 24)
         self.assertEqual({name: picture.box(name).label for name in names}, names)
 
 
