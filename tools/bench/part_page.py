@@ -67,7 +67,7 @@ def compare_in_browser(bench: Bench, recording: pathlib.Path, own: pathlib.Path)
     with browser.Browser(time_limit=600) as page:
         rounds = [(*load_and_drag(page, own), load_speedscope(page, speedscope, loader))
                   for _ in range(1 + min(bench.runs, 3))]
-    ready, drawn, peer = map(statistics.median, zip(*rounds[1:]))
+    ready, drawn, peer = (float(statistics.median(times)) for times in zip(*rounds[1:]))
     print(f"     ready: reflame {ready:.3f} s ({own.stat().st_size / 1e6:.1f} MB), speedscope "
           f"{peer:.3f} s ({export.stat().st_size / 1e6:.1f} MB); a new range: {drawn:.3f} s")
     bench.expect("speed of loading over speedscope's", peer / ready, "at least", 3)

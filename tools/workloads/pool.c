@@ -50,7 +50,8 @@ static SEPARATE void handle(unsigned *seed, int depth)
         break;
     case 2:
         handle(seed, depth + 1);
-        /* Falls through. */
+        sort_items(seed);
+        break;
     default:
         handle(seed, depth + 1);
     }
