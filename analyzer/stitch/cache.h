@@ -36,6 +36,18 @@ static inline size_t cache_bytes(const struct cache *cache)
     return cache->set_count * (sizeof *cache->sets + (size_t)CACHE_WAYS * cache->item_size);
 }
 
+/* Starts to load what cache_find() will read: the key's set, and the items of all its ways. */
+__attribute__((always_inline)) static inline void cache_prefetch(const struct cache *cache,
+                                                                 uint64_t key)
+{
+    if (!cache->set_count)
+        return;
+    size_t at = key >> 32 & (cache->set_count - 1), size = (size_t)CACHE_WAYS * cache->item_size;
+    __builtin_prefetch(&cache->sets[at]);
+    for (size_t offset = 0; offset < size; offset += sizeof *cache->sets)
+        __builtin_prefetch(cache->items + at * size + offset);
+}
+
 /* The key's item or NULL. The pointer holds until the next claim. */
 static inline void *cache_find(struct cache *cache, uint64_t key, uint64_t now)
 {

@@ -266,6 +266,20 @@ static void add_outermost(struct caller_index *index, const struct sample_facts 
         add_root(index, facts->lineage.id, trace);
 }
 
+/* Nearly every lookup misses the processor's cache. Started together, the loads overlap. */
+__attribute__((always_inline)) static inline void
+prefetch_links(const struct caller_index *index, const struct trace_view *trace, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct known_frame frame = known_frame_of(trace, i);
+        if (!frame.site)
+            continue;
+        uint64_t key = slot_key(&frame);
+        cache_prefetch(&index->slots, key);
+        cache_prefetch(&index->calls, call_key(key, &frame));
+    }
+}
+
 void caller_index_add(struct caller_index *index, const struct sample_facts *facts,
                       const struct trace_view *trace)
 {
@@ -278,8 +292,10 @@ void caller_index_add(struct caller_index *index, const struct sample_facts *fac
     size_t shared = shared_frames(index, facts->lineage.id, &user);
     if (shared <= MAX_START_FRAMES + 1)
         add_outermost(index, facts, &user);
+    size_t links = user.count - max_u64(shared, 1);
+    prefetch_links(index, &user, links);
     struct known_frame frame = known_frame_of(&user, 0);
-    for (size_t i = 0; i < user.count - max_u64(shared, 1); i++) {
+    for (size_t i = 0; i < links; i++) {
         struct known_frame caller = known_frame_of(&user, i + 1);
         if (user.frames[i].sp && frame.cfa && frame.site && caller.site)
             add_link(index, facts->time, user.frames[i].sp, &frame, &caller);

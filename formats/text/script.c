@@ -230,11 +230,14 @@ static void read_among_messages(struct script *script, struct span line)
     struct writer *broken = &script->broken_line;
     const char *message = find_tool_message(line);
     struct script_heading heading;
-    if (!message && is_tool_message(line) &&
-        !(parse_script_heading(line, &heading) && heading.has_time))
+    bool has_message = message;
+    if (!has_message && is_tool_message(line) &&
+        !(parse_script_heading(line, &heading) && heading.has_time)) {
+        has_message = true;
         message = line.start;
-    script->in_warning = message && (script->in_warning || span_ends_with(line, "Warning:"));
-    if (message) {
+    }
+    script->in_warning = has_message && (script->in_warning || span_ends_with(line, "Warning:"));
+    if (has_message) {
         write_bytes(broken, line.start, message - line.start);
         lines_skip(script->lines, (struct span){message, line.end}, IS_A_MESSAGE);
     } else if (broken->size && continues_line(broken, line)) {
