@@ -51,6 +51,13 @@ bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwi
     return table_cache_rule_at(&code->tables, address, in_call, rule);
 }
 
+bool code_offer_prologue(struct code *code, struct range function,
+                         bool (*accept)(void *context, const struct unwind_rule *rule),
+                         void *context)
+{
+    return table_cache_offer_prologue(&code->tables, function, accept, context);
+}
+
 bool code_exceeds_limits(struct code *code, uint64_t address)
 {
     return table_cache_exceeds_limits(&code->tables, address);

@@ -28,6 +28,12 @@ void code_destroy(struct code *code);
  * instruction at the address is about to run. Fails where the code does not settle the matter. */
 bool code_analyze(struct code *code, uint64_t address, bool in_call, struct unwind_rule *rule);
 
+/* Offers the rules of a function's prologue, which passes through each of its frame sizes, until
+ * `accept` returns true. Returns whether it did. A rule may be offered more than once. */
+bool code_offer_prologue(struct code *code, struct range function,
+                         bool (*accept)(void *context, const struct unwind_rule *rule),
+                         void *context);
+
 /* Whether the analysis gave up on the code around an address, because it found no function bounds
  * within reach or used up its steps. Limits count bytes and steps, never time. */
 bool code_exceeds_limits(struct code *code, uint64_t address);

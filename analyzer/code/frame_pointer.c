@@ -4,8 +4,8 @@
 #include "analyzer/code/sweep.h"
 
 enum {
-    /* In instructions. A prologue has up to nine, among which compilers schedule a few others. */
-    MAX_PROLOGUE_LENGTH = 16,
+    /* In instructions. A prologue has up to nine, but GCC schedules dozens of others among them. */
+    MAX_PROLOGUE_LENGTH = 96,
     /* In instructions. Nearly all code comes to a call or an epilogue sooner. */
     MAX_LOOKAHEAD = 256,
 };
@@ -25,10 +25,13 @@ static uint64_t run_prologue(const struct machine_code *text, struct range range
             break;
         unsigned slots = state->slot_count;
         struct abstract_value before = state->registers[text->set->frame_register];
+        struct abstract_value sp = state_sp(text, state);
         state_run(text, &instruction, state);
         if (state->slot_count > slots ||
             !value_equal(before, state->registers[text->set->frame_register]))
             body = decoder.address;
+        else if (!value_equal(sp, state_sp(text, state)))
+            break; /* Room for variables is made after the last save. */
     }
     return body;
 }
@@ -41,38 +44,54 @@ static bool rule_at(const struct machine_code *text, struct range prologue,
     return frame_rule(text, &state, rule);
 }
 
-/* A second function would start at an aligned address after a return or jump, with no earlier jump
- * leading to it or past it. */
+static bool saves_register(const struct machine_code *text, const struct instruction *instruction,
+                           uint64_t registers)
+{
+    const struct operation *first = instruction->operations;
+    return instruction->count && first->kind == OP_STORE && first->a == text->arch->sp_slot &&
+           first->reg < SLOT_COUNT && registers >> first->reg & 1;
+}
+
+/* A second function would follow a return or jump, with no earlier jump leading to it or past it,
+ * and be aligned or start with a save. Or it would follow a call, and save the frame pointer. */
 static bool is_one_function(const struct machine_code *text, struct range range)
 {
     struct linear_sweep sweep;
     struct instruction instruction;
     uint64_t farthest = range.start;
-    bool has_ended = false;
+    bool has_ended = false, may_have_ended = false;
     for (sweep_begin(&sweep, text, range); sweep_next(&sweep, &instruction);) {
-        if (has_ended && (instruction.is_padding || instruction.flow == FLOW_TRAP))
+        if (may_have_ended && (instruction.is_padding || instruction.flow == FLOW_TRAP))
             continue;
-        if (has_ended && instruction.address % text->set->entry_alignment == 0)
+        if (has_ended && (instruction.address % text->set->entry_alignment == 0 ||
+                          saves_register(text, &instruction, text->arch->callee_saved)))
+            return false;
+        if (may_have_ended && saves_register(text, &instruction, 1ULL << text->set->frame_register))
             return false;
         if (instruction.flow == FLOW_JUMP && instruction_is_direct(&instruction) &&
             instruction.target < range.end)
             farthest = max_u64(farthest, instruction.target);
+        may_have_ended = instruction_ends_run(&instruction) || instruction.flow == FLOW_CALL;
         has_ended = instruction_ends_run(&instruction) && farthest <= instruction.address;
-        if (!has_ended)
+        if (!may_have_ended)
             sweep_skip_straight_line(&sweep);
     }
     return true;
 }
 
-struct frame_pointer_function frame_pointer_examine(const struct machine_code *text,
-                                                    struct range range)
+struct frame_pointer_function *frame_pointer_examine(const struct machine_code *text,
+                                                     struct range range)
 {
     struct abstract_state state;
     struct unwind_rule rule;
     uint64_t body = run_prologue(text, range, &state);
     bool is_found = frame_rule(text, &state, &rule) && rule.cfa.kind == VALUE_REGISTER &&
                     rule.cfa.base == text->set->frame_register && is_one_function(text, range);
-    return (struct frame_pointer_function){.is_found = is_found, .range = range, .body = body};
+    struct frame_pointer_function *function = NEW(struct frame_pointer_function);
+    *function = (struct frame_pointer_function){.is_found = is_found, .range = range, .body = body};
+    if (is_found)
+        memcpy(&function->rule, &rule, rule_size(&rule));
+    return function;
 }
 
 /* Whether the frame is whole at an address. It is if some path from there makes a call, or reloads
@@ -112,7 +131,28 @@ bool frame_pointer_rule(const struct machine_code *text,
                         const struct frame_pointer_function *function, uint64_t address,
                         bool in_call, struct unwind_rule *rule)
 {
-    struct range prologue = {function->range.start, min_u64(address, function->body)};
-    return rule_at(text, prologue, rule) && (in_call || address <= function->body ||
-                                             is_frame_whole(text, function->range, address, rule));
+    if (address < function->body)
+        return rule_at(text, (struct range){function->range.start, address}, rule);
+    memcpy(rule, &function->rule, rule_size(&function->rule));
+    return in_call || address == function->body ||
+           is_frame_whole(text, function->range, address, rule);
+}
+
+bool frame_pointer_offer_prologue(const struct machine_code *text,
+                                  const struct frame_pointer_function *function,
+                                  bool (*accept)(void *context, const struct unwind_rule *rule),
+                                  void *context)
+{
+    struct decoder decoder = decoder_at(text, function->range.start, false);
+    struct abstract_state state;
+    struct unwind_rule rule;
+    state_at_entry(text, decoder.address, &state);
+    while (decoder.address < function->body) {
+        if (frame_rule(text, &state, &rule) && accept(context, &rule))
+            return true;
+        struct instruction instruction;
+        decoder_next(&decoder, &instruction);
+        state_run(text, &instruction, &state);
+    }
+    return accept(context, &function->rule);
 }

@@ -10,14 +10,22 @@ struct frame_pointer_function {
     /* False if the range does not start with such a prologue, or may hold a second function. */
     bool is_found;
     struct range range;
-    uint64_t body; /* The address after the prologue's last save. */
+    uint64_t body;           /* The address after the prologue's last save. */
+    struct unwind_rule rule; /* From there on. */
 };
 
-struct frame_pointer_function frame_pointer_examine(const struct machine_code *text,
-                                                    struct range range);
+/* The caller frees the result. */
+struct frame_pointer_function *frame_pointer_examine(const struct machine_code *text,
+                                                     struct range range);
 
 /* As code_analyze(), for an address in a function that was found. Fails where the frame may be
  * partly gone, as in an epilogue. Dataflow analysis must then decide. */
 bool frame_pointer_rule(const struct machine_code *text,
                         const struct frame_pointer_function *function, uint64_t address,
                         bool in_call, struct unwind_rule *rule);
+
+/* As code_offer_prologue(), for a function that was found. */
+bool frame_pointer_offer_prologue(const struct machine_code *text,
+                                  const struct frame_pointer_function *function,
+                                  bool (*accept)(void *context, const struct unwind_rule *rule),
+                                  void *context);

@@ -45,6 +45,26 @@ static void mark_targets(struct region_map *map)
     }
 }
 
+/* Without cross-references, nothing says which callees never return. But compilers pad only before
+ * a function or a jump's target, so a call is a function's last if other padding follows it. */
+static void mark_calls_before_padding(struct region_map *map)
+{
+    struct linear_sweep sweep;
+    struct instruction instruction;
+    uint64_t return_address = 0;
+    for (sweep_begin(&sweep, map->text, map->range); sweep_next(&sweep, &instruction);) {
+        if (return_address && instruction.is_padding)
+            continue;
+        if (return_address && instruction.address > return_address &&
+            instruction.address % map->text->set->entry_alignment == 0 &&
+            !(address_info_at(map, instruction.address)->marks & MARK_BLOCK_START))
+            address_info_at(map, return_address)->marks |= MARK_NO_RETURN;
+        return_address = instruction.flow == FLOW_CALL ? instruction_end(&instruction) : 0;
+        if (!return_address)
+            sweep_skip_straight_line(&sweep);
+    }
+}
+
 /* ld.so's entry point runs on into the label _dl_start_user, which symbol tables list as a function
  * of its own. Both count as the entry point, so that neither is given a caller. */
 static bool is_entry_point(const struct machine_code *text, uint64_t address)
@@ -222,6 +242,8 @@ struct region_analysis *region_analysis_run(const struct machine_code *text, str
     if (!size)
         return analysis;
     mark_targets(&dataflow->map);
+    if (region.is_from_scan && text->set->entry_alignment > text->set->alignment)
+        mark_calls_before_padding(&dataflow->map);
     dataflow->is_thumb = machine_code_is_thumb(text, range);
 
     /* Roots are tried from the surest to the least sure: a called entry, jumps from parents, a

@@ -7,6 +7,9 @@ enum {
     /* In bytes. Cold parts that lie together use up a region's steps until their parents' jumps
      * explain them. A larger region that does so is taken to be beyond the analysis. */
     MAX_RETRIED_REGION = 16 << 10,
+    /* In bytes. Compilers schedule other work into a prologue, and may first test for an early
+     * exit. */
+    MAX_PROLOGUE_SIZE = 256,
 };
 
 static void destroy_table(void *table)
@@ -73,13 +76,10 @@ static const struct frame_pointer_function *shortcut_of(struct table_cache *cach
 {
     if (!region.is_from_scan)
         return NULL;
-    struct frame_pointer_function *function =
-        memo_find(&cache->frame_pointer_functions, region.range);
-    if (!function) {
-        function = NEW(struct frame_pointer_function);
-        *function = frame_pointer_examine(cache->text, region.range);
-        function = memo_keep(&cache->frame_pointer_functions, region.range, function);
-    }
+    const struct frame_pointer_function *function =
+        memo_find(&cache->frame_pointer_functions, region.range)
+            ?: memo_keep(&cache->frame_pointer_functions, region.range,
+                         frame_pointer_examine(cache->text, region.range));
     return function->is_found ? function : NULL;
 }
 
@@ -93,6 +93,29 @@ bool table_cache_rule_at(struct table_cache *cache, uint64_t address, bool in_ca
     const struct frame_pointer_function *function = shortcut_of(cache, region);
     return (function && frame_pointer_rule(cache->text, function, address, in_call, rule)) ||
            synthesized_rule_at(table_of(cache, region), address, in_call, rule);
+}
+
+bool table_cache_offer_prologue(struct table_cache *cache, struct range function,
+                                bool (*accept)(void *context, const struct unwind_rule *rule),
+                                void *context)
+{
+    const struct machine_code *text = cache->text;
+    struct region region;
+    if (!regions_find(&cache->regions, function.start, &region))
+        return false;
+    const struct frame_pointer_function *shortcut = shortcut_of(cache, region);
+    if (shortcut)
+        return frame_pointer_offer_prologue(text, shortcut, accept, context);
+    const struct synthesized_table *table = table_of(cache, region);
+    struct unwind_rule rule;
+    for (uint64_t at = function.start; at < function.end && at - function.start < MAX_PROLOGUE_SIZE;
+         at += text->set->alignment) {
+        bool has_rule = (text->set->helper_rule && text->set->helper_rule(text, at, &rule)) ||
+                        synthesized_rule_at(table, at, false, &rule);
+        if (has_rule && accept(context, &rule))
+            return true;
+    }
+    return false;
 }
 
 bool table_cache_exceeds_limits(struct table_cache *cache, uint64_t address)

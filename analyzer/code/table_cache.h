@@ -21,6 +21,11 @@ void table_cache_free(struct table_cache *cache);
 bool table_cache_rule_at(struct table_cache *cache, uint64_t address, bool in_call,
                          struct unwind_rule *rule);
 
+/* As code_offer_prologue(). */
+bool table_cache_offer_prologue(struct table_cache *cache, struct range function,
+                                bool (*accept)(void *context, const struct unwind_rule *rule),
+                                void *context);
+
 /* As code_exceeds_limits(). */
 bool table_cache_exceeds_limits(struct table_cache *cache, uint64_t address);
 

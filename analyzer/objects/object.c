@@ -47,25 +47,12 @@ bool object_function_at(struct object *object, uint64_t address, struct range *f
     return base->ops->function_at && base->ops->function_at(base, address, function);
 }
 
-struct range_visitor {
-    void (*found)(void *sink, struct range function);
-    void *sink;
-};
-
-static bool report_range(void *context, const struct function *function)
-{
-    const struct range_visitor *visitor = context;
-    visitor->found(visitor->sink, function->range);
-    return true;
-}
-
 void object_each_function(struct object *object, void (*found)(void *sink, struct range function),
                           void *sink)
 {
     struct elf_view view;
     if (object_image(object) && object_elf_view(object, &view))
-        function_table_each(view.functions, report_range,
-                            &(struct range_visitor){.found = found, .sink = sink});
+        function_table_each_range(view.functions, found, sink);
 }
 
 void object_prefetch(struct object *object)

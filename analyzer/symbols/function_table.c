@@ -261,6 +261,32 @@ void function_table_each(const struct function_table *table, function_visitor *v
     visit_stubs(table, visit, context);
 }
 
+struct range_visitor {
+    void (*found)(void *sink, struct range function);
+    void *sink;
+};
+
+static bool report_range(void *context, const struct function *function)
+{
+    const struct range_visitor *visitor = context;
+    visitor->found(visitor->sink, function->range);
+    return true;
+}
+
+void function_table_each_range(const struct function_table *table,
+                               void (*found)(void *sink, struct range function), void *sink)
+{
+    VECTOR_EACH (entry, &table->index) {
+        struct function function;
+        if (!entry->unsized && !entry->is_label)
+            found(sink, entry->range);
+        else if (function_table_find(table, entry->range.start, &function) &&
+                 function.source != SOURCE_PLT)
+            found(sink, function.range);
+    }
+    visit_stubs(table, report_range, &(struct range_visitor){.found = found, .sink = sink});
+}
+
 void function_table_each_alias(const struct function_table *table, function_visitor *visit,
                                void *context)
 {

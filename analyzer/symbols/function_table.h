@@ -54,7 +54,11 @@ typedef bool function_visitor(void *context, const struct function *function);
 /* Visits each function under its preferred name, by address; then the stubs. */
 void function_table_each(const struct function_table *table, function_visitor *visit,
                          void *context);
-/* The same for every name of every function. */
+/* Reports the range of each function and stub, perhaps more than once. It reads no names where it
+ * can do without. */
+void function_table_each_range(const struct function_table *table,
+                               void (*found)(void *sink, struct range function), void *sink);
+/* As function_table_each(), for every name of every function. */
 void function_table_each_alias(const struct function_table *table, function_visitor *visit,
                                void *context);
 

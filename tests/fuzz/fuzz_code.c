@@ -78,10 +78,10 @@ static void scan(const struct test_binary *binary)
         struct range range = all;
         if (!entry_scan_around(&text, &chunks, at, &range) || !range_contains(range, at))
             abort();
-        struct frame_pointer_function function = frame_pointer_examine(&text, range);
+        AUTO_FREE struct frame_pointer_function *function = frame_pointer_examine(&text, range);
         struct unwind_rule rule;
-        if (function.is_found)
-            frame_pointer_rule(&text, &function, at, at % 2, &rule);
+        if (function->is_found)
+            frame_pointer_rule(&text, function, at, at % 2, &rule);
     }
 }
 

@@ -47,6 +47,12 @@ static bool x86_starts_prologue(const uint8_t *at)
            STARTS_WITH(at, "\x48\x83\xec") || STARTS_WITH(at, "\x48\x81\xec");
 }
 
+/* "push %rbp", and "mov %rsp,%rbp" at once or after a few instructions that GCC put between. */
+static bool x86_makes_frame_record(const uint8_t *at)
+{
+    return at[0] == 0x55 && memmem(at + 1, X86_MAX_PADDING, "\x48\x89\xe5", 3);
+}
+
 /* lld and Go pad with int3, and only between functions. The same byte also occurs in operands, and
  * as a trap within a function, so the padding must follow the end of one. */
 static bool x86_follows_trap_padding(const uint8_t *at)
@@ -70,7 +76,7 @@ bool x86_64_is_likely_entry(const uint8_t *at)
     /* A call may be followed by pushes of the next one's arguments, so only "push %rbp; mov
      * %rsp,%rbp" shows that it ended a function. */
     return x86_ends_run(at) || x86_ends_with_nop(at) ||
-           (STARTS_WITH(first, "\x55\x48\x89\xe5") &&
+           (x86_makes_frame_record(first) &&
             (at[-1] == X86_INT3 || x86_ends_with_near(at, X86_CALL)));
 }
 

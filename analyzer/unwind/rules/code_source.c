@@ -4,8 +4,6 @@ enum {
     /* A signal trampoline that an ordinary FDE covers lies within this distance of the FDE's end.
      */
     TRAMPOLINE_BYTES = 64,
-    /* A function's prologue passes through all its frame sizes within this many bytes. */
-    PROLOGUE_BYTES = 256,
 };
 
 static bool find_trampoline(const struct rule_query *query, struct unwind_rule *rule)
@@ -29,12 +27,7 @@ static enum source_answer offer_prologue(const struct rule_query *query, rule_ac
     struct range function;
     if (!code || !code_function_at(code, query->address, &function))
         return SOURCE_PASSES;
-    struct unwind_rule rule;
-    for (uint64_t at = function.start; at < function.end && at - function.start < PROLOGUE_BYTES;
-         at++)
-        if (code_analyze(code, at, false, &rule) && accept(context, &rule))
-            return SOURCE_ACCEPTED;
-    return SOURCE_REFUSED;
+    return code_offer_prologue(code, function, accept, context) ? SOURCE_ACCEPTED : SOURCE_REFUSED;
 }
 
 const struct rule_source signal_trampoline_source = {.find = find_trampoline};

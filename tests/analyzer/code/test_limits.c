@@ -62,6 +62,14 @@ TEST(a_large_program_is_divided_by_padding_and_prologues)
     /* A function that fills its 16 bytes, then a leaf with neither padding nor prologue. */
     uint64_t full = test_binary_add(&binary, "55 48 89 e5 48 b8 01 02 03 04 05 06 07 08 5d c3");
     uint64_t leaf = test_binary_add(&binary, "89 f8 c3");
+    pad_to_16(&binary);
+    /* Built for size: one that ends in a call, and straight after it one that also saves %rbx. */
+    test_binary_add(&binary, "55 48 89 e5 ff d6");
+    uint64_t unaligned = test_binary_add(&binary, "55 48 89 e5 53 ff d6 5b 5d c3");
+    pad_to_16(&binary);
+    /* One that ends in a call, then nops, then one that starts with no prologue. */
+    test_binary_add(&binary, "48 83 ec 08 ff d6 66 2e 0f 1f 84 00 00 00 00 00");
+    uint64_t after_nops = test_binary_add(&binary, "89 f8 48 83 ec 08 ff d6");
     repeat(&binary, "cc", 64);
     test_binary_open(&binary);
 
@@ -75,6 +83,9 @@ TEST(a_large_program_is_divided_by_padding_and_prologues)
     assert_int_equal(saved_offset(&binary, pops + 1, RBX), 0);
     expect_rule(&binary, frameless + 6, true, "r7+32 [-8]");
     expect_rule(&binary, leaf, false, "r7+8 [-8]");
+    assert_int_equal(saved_offset(&binary, unaligned + 5, RBX), -24);
+    expect_start(&binary, unaligned + 5, unaligned);
+    assert_string_not_equal(describe_analysis(&binary, after_nops, false).text, "r7+16 [-8]");
     expect_start(&binary, pops, framed);
     expect_start(&binary, frameless + 6, frameless);
     expect_start(&binary, full + 4, full);
