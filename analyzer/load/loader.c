@@ -1,41 +1,25 @@
 #include "analyzer/load/loader.h"
 
-#include <errno.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include "analyzer/analyzer.h"
-#include "analyzer/load/held_messages.h"
-#include "analyzer/load/merge.h"
-#include "analyzer/load/sum.h"
 #include "analyzer/objects/pack/pack.h"
-#include "base/in_order.h"
 #include "base/parallel.h"
-#include "base/path.h"
-#include "base/profile_append.h"
 #include "formats/identify.h"
 #include "formats/pprof/reader.h"
 #include "formats/svg/reader.h"
 #include "formats/text/text.h"
-
-enum {
-    /* Each worker holds its own symbols and unwind rules, so memory grows with their number. One
-     * recording keeps about four threads busy, and so these serve some thirty cores. */
-    MAX_INPUT_WORKERS = 8
-};
 
 struct loader {
     struct loader_options options;
     const struct reporter *reporter;
     struct loader *parent; /* For a worker: the loader of the whole sum. */
     unsigned worker_count;
+    struct analyzer_options worker_reading;
     pthread_mutex_t store_lock; /* Workers make their parent's store. */
     struct object_store *store;
     struct analyzer *analyzer;
     VECTOR(struct profile *) profiles;
     struct writer stored_naming;
-    bool has_analyzed;
+    atomic_bool has_analyzed; /* It, or one of its workers. */
 };
 
 struct loader *loader_create(const struct loader_options *options)
@@ -44,6 +28,18 @@ struct loader *loader_create(const struct loader_options *options)
     loader->options = *options;
     pthread_mutex_init(&loader->store_lock, NULL);
     loader->reporter = options->reading->reporter;
+    return loader;
+}
+
+struct loader *loader_create_worker(struct loader *parent, const struct reporter *reporter,
+                                    unsigned worker_count)
+{
+    struct loader *loader = loader_create(&parent->options);
+    loader->parent = parent;
+    loader->worker_count = worker_count;
+    loader->worker_reading = *parent->options.reading;
+    loader->options.reading = &loader->worker_reading;
+    loader->reporter = loader->worker_reading.reporter = reporter;
     return loader;
 }
 
@@ -82,9 +78,14 @@ bool loader_has_analyzed(const struct loader *loader)
     return loader->has_analyzed;
 }
 
-const char *loader_stored_naming(struct loader *loader)
+const struct analyzer_options *loader_reading(const struct loader *loader)
 {
-    return writer_text(&loader->stored_naming);
+    return loader->options.reading;
+}
+
+struct writer *loader_stored_naming(struct loader *loader)
+{
+    return &loader->stored_naming;
 }
 
 static struct error *add_advice(struct error *error, const char *advice)
@@ -155,7 +156,7 @@ static struct error *analyze(struct loader *loader, struct input *input, struct 
         TRY(loader_object_store(loader, &store));
         loader->analyzer = analyzer_create(store, loader->options.reading);
     }
-    loader->has_analyzed = true;
+    (loader->parent ?: loader)->has_analyzed = true;
     return analyzer_read(loader->analyzer, input, profile);
 }
 
@@ -175,7 +176,7 @@ static struct error *read_recording(struct loader *loader, struct input *input,
     return error;
 }
 
-static struct profile *add_profile(struct loader *loader, bool keep_samples)
+struct profile *loader_add_profile(struct loader *loader, bool keep_samples)
 {
     struct profile *profile = NEW(struct profile);
     profile->keep_samples = keep_samples;
@@ -185,7 +186,7 @@ static struct profile *add_profile(struct loader *loader, bool keep_samples)
 
 struct error *loader_analyze(struct loader *loader, struct input *input, struct profile **profile)
 {
-    *profile = add_profile(loader, false);
+    *profile = loader_add_profile(loader, false);
     return analyze(loader, input, *profile);
 }
 
@@ -207,7 +208,8 @@ static struct error *check_depth(const struct input *input, const struct profile
 
 /* For the inputs whose frames have their names already. */
 static struct error *read_named(struct loader *loader, struct input *input, enum input_kind kind,
-                                const struct profile_request *request, struct profile *profile)
+                                const struct profile_request *request, struct profile *profile,
+                                struct writer *naming)
 {
     struct profile **baseline = request->input_count == 1 ? request->baseline : NULL;
     const struct analyzer_options *reading = loader->options.reading;
@@ -220,12 +222,12 @@ static struct error *read_named(struct loader *loader, struct input *input, enum
         .symbol_versions = reading->symbol_versions,
         .signatures = reading->signatures,
         .keep_java_prefix = request->keep_java_prefix,
-        .first_column = baseline ? add_profile(loader, profile->keep_samples) : NULL,
+        .first_column = baseline ? loader_add_profile(loader, profile->keep_samples) : NULL,
         .reporter = loader->reporter,
     };
     stack_id first = stack_tree_size(&profile->stacks);
     if (kind == INPUT_MARKUP)
-        TRY(svg_read(input, &options, profile, &loader->stored_naming));
+        TRY(svg_read(input, &options, profile, naming));
     else if (kind == INPUT_PPROF)
         TRY(pprof_read(input, &options, profile));
     else
@@ -236,8 +238,9 @@ static struct error *read_named(struct loader *loader, struct input *input, enum
     return NULL;
 }
 
-static struct error *read_input(struct loader *loader, const char *name,
-                                const struct profile_request *request, struct profile *profile)
+struct error *loader_read_input(struct loader *loader, const char *name,
+                                const struct profile_request *request, struct profile *profile,
+                                struct writer *naming)
 {
     CLEANUP(input_close_cleanup) struct input *input = NULL;
     struct identity identity;
@@ -253,220 +256,8 @@ static struct error *read_input(struct loader *loader, const char *name,
     case INPUT_TEXT:
     case INPUT_MARKUP:
     case INPUT_PPROF:
-        return read_named(loader, input, identity.kind, request, profile);
+        return read_named(loader, input, identity.kind, request, profile, naming);
     default:
         return refuse(input, identity, "a perf.data recording or another input that reflame reads");
     }
-}
-
-/* An empty file is what a recording with no samples folds to. */
-static bool is_empty_file(const char *name)
-{
-    struct stat status;
-    return !is_standard_stream(name) && stat(name, &status) == 0 && S_ISREG(status.st_mode) &&
-           status.st_size == 0;
-}
-
-/* Reads inputs one after another, with an object store and an analyzer of its own. */
-struct input_worker {
-    struct message_holder messages;
-    struct analyzer_options reading;
-    struct loader *loader;
-};
-
-struct partial_sum {
-    struct profile profile;
-    struct error *error;
-    message_list messages;
-    struct writer stored_naming;
-};
-
-struct summing {
-    struct loader *loader;
-    const struct profile_request *request;
-    struct input_worker *workers; /* NULL if the loader reads every input itself. */
-    unsigned worker_count;
-    struct sum *sum;
-    bool merges_inputs;
-    struct input_merge merge;
-    size_t added;
-    struct string_pool shown_messages;
-    struct error *error;
-};
-
-static struct loader *loader_of_worker(struct summing *summing, unsigned index)
-{
-    struct input_worker *worker = &summing->workers[index];
-    if (!worker->loader) {
-        message_holder_init(&worker->messages);
-        struct loader_options options = summing->loader->options;
-        worker->reading = *options.reading;
-        options.reading = &worker->reading;
-        options.files.reporter = worker->reading.reporter = &worker->messages.reporter;
-        worker->loader = loader_create(&options);
-        worker->loader->parent = summing->loader;
-        worker->loader->worker_count = summing->worker_count;
-    }
-    return worker->loader;
-}
-
-static void *read_partial(void *context, size_t index, unsigned worker)
-{
-    struct summing *summing = context;
-    struct loader *loader = summing->workers ? loader_of_worker(summing, worker) : summing->loader;
-    const char *name = summing->request->inputs[index];
-    struct partial_sum *partial = NEW(struct partial_sum);
-    partial->profile.keep_samples = summing->request->keep_samples;
-    struct writer earlier_naming = loader->stored_naming;
-    loader->stored_naming = (struct writer){0};
-    if (is_empty_file(name))
-        report(loader->reporter, REPORT_WARNING, "%s: it is empty, and adds nothing", name);
-    else
-        partial->error = read_input(loader, name, summing->request, &partial->profile);
-    partial->stored_naming = loader->stored_naming;
-    loader->stored_naming = earlier_naming;
-    if (summing->workers)
-        partial->messages = message_holder_take(&summing->workers[worker].messages);
-    return partial;
-}
-
-/* Whether a stored profile's root frames tell processes, threads or inputs apart. */
-static bool shows_origins(struct writer *stored_naming)
-{
-    const char *words = writer_text(stored_naming);
-    return strstr(words, "pid") || strstr(words, "tid") || strstr(words, "inputs");
-}
-
-static struct error *add_to_sum(struct summing *summing, struct partial_sum *partial)
-{
-    struct loader *loader = summing->loader;
-    struct sum *sum = summing->sum;
-    const char *name = summing->request->inputs[summing->added++];
-    report_progress(loader->reporter, "Reading inputs", summing->added,
-                    summing->request->input_count);
-    if (summing->merges_inputs && shows_origins(&partial->stored_naming)) {
-        summing->merges_inputs = false;
-        if (summing->merge.entries)
-            return error_create(
-                ERROR_USAGE,
-                "%s was drawn with options that apply to all inputs; name it before so many others",
-                name);
-    }
-    if (summing->merges_inputs)
-        input_merge_step(&summing->merge, sum->profile, &sum->first_named.thread);
-    write_block(&loader->stored_naming, written_bytes(&partial->stored_naming));
-    sum_begin_input(sum);
-    profile_append(sum->profile, &partial->profile);
-    return sum_end_input(sum);
-}
-
-static bool add_partial(void *context, void *item)
-{
-    struct summing *summing = context;
-    struct loader *loader = summing->loader;
-    AUTO_FREE struct partial_sum *partial = item;
-    report_held(summing->error ? NULL : loader->reporter, &partial->messages,
-                &summing->shown_messages);
-    if (!summing->error)
-        summing->error = TAKE(partial->error);
-    if (!summing->error)
-        summing->error = add_to_sum(summing, partial);
-    error_destroy(partial->error);
-    writer_free(&partial->stored_naming);
-    profile_free(&partial->profile);
-    return !summing->error;
-}
-
-static struct error *read_side_by_side(struct loader *loader, const struct profile_request *request,
-                                       struct sum *sum)
-{
-    const struct analyzer_options *reading = loader->options.reading;
-    /* A caller that goes on to use the objects finds them in this loader's store alone. */
-    bool needs_one_store = reading->keep_objects || reading->observer;
-    struct input_worker workers[MAX_INPUT_WORKERS] = {0};
-    struct summing summing = {
-        .loader = loader,
-        .request = request,
-        .workers = needs_one_store ? NULL : workers,
-        .worker_count =
-            needs_one_store ? 1 : min_u64(max_u64(reading->threads, 1), MAX_INPUT_WORKERS),
-        .sum = sum,
-        .merges_inputs = reading->merge_inputs,
-    };
-    run_in_order(&(struct in_order){
-        .count = request->input_count,
-        .threads = reading->threads,
-        .workers = summing.worker_count,
-        .make = read_partial,
-        .consume = add_partial,
-        .context = &summing,
-    });
-    for (size_t i = 0; i < MAX_INPUT_WORKERS && !needs_one_store; i++) {
-        if (!workers[i].loader)
-            continue;
-        loader->has_analyzed |= workers[i].loader->has_analyzed;
-        loader_destroy(workers[i].loader);
-        message_list late = message_holder_take(&workers[i].messages);
-        report_held(loader->reporter, &late, &summing.shown_messages);
-    }
-    if (summing.merges_inputs && !summing.error)
-        input_merge_finish(&summing.merge, sum->profile);
-    input_merge_free(&summing.merge);
-    string_pool_free(&summing.shown_messages);
-    return summing.error;
-}
-
-static struct error *read_sum(struct loader *loader, const struct profile_request *request,
-                              struct profile *profile)
-{
-    /* A mistyped name should not cost the wait for all the inputs before it. */
-    for (size_t i = 0; i < request->input_count; i++) {
-        const char *name = request->inputs[i];
-        if (!is_standard_stream(name) && access(name, F_OK) != 0)
-            return error_from_errno(errno, "%s", name);
-    }
-    const struct analyzer_options *reading = loader->options.reading;
-    bool one_event = !reading->event || strcmp(reading->event, "all") != 0;
-    struct sum sum = {
-        .profile = profile,
-        .needs_one_event = one_event && reading->weight == WEIGHT_PERIOD,
-    };
-    TRY(read_side_by_side(loader, request, &sum));
-    if (one_event)
-        sum_merge_events(profile);
-    if (sum.has_named && sum.has_unnamed)
-        report(loader->reporter, REPORT_NOTE,
-               "counts without a unit are added to periods; if they count samples, use "
-               "--weight samples");
-    return NULL;
-}
-
-static struct error *check_samples(const struct loader *loader,
-                                   const struct profile_request *request,
-                                   const struct profile *profile)
-{
-    if (profile->entries.count)
-        return NULL;
-    const char *name = request->input_count > 1                 ? "the inputs"
-                       : is_standard_stream(request->inputs[0]) ? "standard input"
-                                                                : request->inputs[0];
-    struct error *error = error_create(
-        ERROR_NOT_FOUND, "%s: no samples; record for longer, or more often with `perf record -F`",
-        name);
-    if (request->needs_samples)
-        return error;
-    report(loader->reporter, REPORT_NOTE, "%s", error->message);
-    error_destroy(error);
-    return NULL;
-}
-
-struct error *loader_read(struct loader *loader, const struct profile_request *request,
-                          struct profile **profile)
-{
-    *profile = add_profile(loader, request->keep_samples);
-    if (request->baseline)
-        *request->baseline = NULL;
-    TRY(request->input_count > 1 ? read_sum(loader, request, *profile)
-                                 : read_input(loader, request->inputs[0], request, *profile));
-    return check_samples(loader, request, *profile);
 }

@@ -1,13 +1,13 @@
-/* From the names of inputs to profiles: the one way in for every command.
+/* Reads inputs one at a time, with one object store and one analyzer. inputs.h reads a command's.
  *
- * An input's kind is told from its bytes, and "-" is standard input. The inputs of a sum are read
- * side by side, unless the options keep the objects: only then are they all in the loader's store.
- * The profiles and the store that these functions give belong to the loader. */
+ * An input's kind is told from its bytes, and "-" is standard input. The profiles and the store
+ * that these functions give belong to the loader. */
 #pragma once
 
 #include "analyzer/objects/store.h"
 #include "analyzer/options.h"
 #include "base/profile.h"
+#include "base/writer.h"
 #include "formats/input.h"
 
 struct loader;
@@ -22,6 +22,9 @@ struct loader_options {
 };
 
 struct loader *loader_create(const struct loader_options *options);
+/* One of several loaders that read the parent's inputs on other threads. */
+struct loader *loader_create_worker(struct loader *parent, const struct reporter *reporter,
+                                    unsigned worker_count);
 /* Accepts NULL. */
 void loader_destroy(struct loader *loader);
 
@@ -39,8 +42,11 @@ struct profile_request {
     struct profile **baseline;
 };
 
-MUST_USE struct error *loader_read(struct loader *loader, const struct profile_request *request,
-                                   struct profile **profile);
+struct profile *loader_add_profile(struct loader *loader, bool keep_samples);
+/* Reads one of the request's inputs. `naming` gets what loader_stored_naming() is to hold. */
+MUST_USE struct error *loader_read_input(struct loader *loader, const char *name,
+                                         const struct profile_request *request,
+                                         struct profile *profile, struct writer *naming);
 
 /* Opens an input for a caller that reads the records itself, and closes it. It must be a recording,
  * or an archive that holds one; the error names `needed_by` as what needs that. */
@@ -52,6 +58,7 @@ MUST_USE struct error *loader_analyze(struct loader *loader, struct input *input
 
 /* The store is made when it is first needed, so text inputs do not depend on its options. */
 MUST_USE struct error *loader_object_store(struct loader *loader, struct object_store **store);
+const struct analyzer_options *loader_reading(const struct loader *loader);
 bool loader_has_analyzed(const struct loader *loader);
 /* How the SVGs among the inputs named their frames, as words separated by spaces. */
-const char *loader_stored_naming(struct loader *loader);
+struct writer *loader_stored_naming(struct loader *loader);

@@ -6,7 +6,7 @@
 
 #include "analyzer/annotate/lister.h"
 #include "analyzer/doctor/health.h"
-#include "analyzer/load/loader.h"
+#include "analyzer/load/inputs.h"
 #include "tools/reflame/console.h"
 #include "tools/reflame/rerun.h"
 #include "tools/reflame/source_options.h"
@@ -126,7 +126,7 @@ bool load_has_analyzed(struct run *run)
 
 const char *load_stored_naming(struct run *run)
 {
-    return loader_stored_naming(loader_of(run));
+    return writer_text(loader_stored_naming(loader_of(run)));
 }
 
 struct error *load_open_recording(struct run *run, const char *operand, struct input **input)
@@ -168,7 +168,7 @@ struct error *load_profile(struct run *run, struct load_request request, struct 
         .needs_samples = request.needs_samples,
         .baseline = request.baseline,
     };
-    TRY(loader_read(loader_of(run), &wanted, profile));
+    TRY(read_inputs(loader_of(run), &wanted, profile));
     if (!request.no_hint)
         prepare_hint(run, wanted.input_count == 1 ? wanted.inputs[0] : NULL, *profile);
     console_clear_progress(run->console);
