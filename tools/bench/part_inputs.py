@@ -5,7 +5,7 @@ import subprocess
 from tools.bench.bench import Bench
 
 FEW, MANY = 10, 1000
-FORMS = {"recordings": (), "-z recordings": ("-z",), "archives": (), "archives of -z": ("-z",)}
+FORMS = {"recordings": (), "-z recordings": ("-z",), "archives": ()}
 
 
 def run(bench: Bench) -> None:
