@@ -50,6 +50,19 @@ static struct error *find_profile(struct span page, struct bytes *base64)
     return stored_check_version(version);
 }
 
+/* As after `cat a.html b.html`. A browser that saves a page may add a comment or an element. */
+static bool is_followed(struct span page)
+{
+    const char *end = span_find(page, "</html>\n");
+    if (!end)
+        return false;
+    page.start = end + strlen("</html>");
+    while (!span_is_empty(page) && (unsigned char)*page.start <= ' ')
+        page.start++;
+    return !span_is_empty(page) && (*page.start != '<' || span_starts_with(page, "<!DOCTYPE") ||
+                                    span_starts_with(page, "<?xml"));
+}
+
 struct error *page_read(struct input *input, const struct text_options *options,
                         struct profile *profile, struct writer *naming)
 {
@@ -58,6 +71,11 @@ struct error *page_read(struct input *input, const struct text_options *options,
     CLEANUP(writer_free) struct writer decoded = {0};
     all = as_utf8(all, &decoded);
     const char *text = (const char *)all.data, *name = input_name(input);
+    if (is_followed((struct span){text, text + all.size}))
+        report(options->reporter, REPORT_WARNING,
+               "%s: another input follows the page, and is not read; to sum inputs, name each as "
+               "an input of its own",
+               name);
     return error_prefix(find_profile((struct span){text, text + all.size}, &base64)
                             ?: stored_read_packed(base64, name, options, profile, naming),
                         "%s", name);

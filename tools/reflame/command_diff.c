@@ -162,14 +162,36 @@ static void view_list_free(view_list *views)
     VECTOR_FREE(views);
 }
 
+/* Samples that are missing look like a gain, which could hide a regression or make one up. */
+static struct error *check_run_is_whole(const char *name, const struct view *view, double percent)
+{
+    VECTOR_EACH (input, &view->profile->inputs) {
+        uint64_t all = add_saturating(input->lost_samples, view->total.unfiltered.samples);
+        if (input->is_damaged)
+            return error_create(ERROR_CORRUPT,
+                                "%s is cut short or damaged, so --fail-over cannot judge its "
+                                "costs; record it again",
+                                name);
+        if (100 * (double)input->lost_samples > fmax(percent, 1) * (double)all)
+            return error_create(ERROR_UNSUPPORTED,
+                                "%s lost %s of its samples, which is more than --fail-over is to "
+                                "detect; record with a larger -m or a lower -F",
+                                name, format_percent(input->lost_samples, all).text);
+    }
+    return NULL;
+}
+
 static struct error *compare_operands(struct run *run, size_t before, bool normalize,
                                       struct comparison *comparison)
 {
+    const struct diff_options *options = run_options(run, &diff_group);
     CLEANUP(view_list_free) view_list views = {0};
     VECTOR_EACH (operand, &run->operands) {
         VECTOR_PUSH(&views, (struct view){0});
         struct load_request request = {.operand = *operand, .needs_samples = true};
         TRY(load_view(run, request, &VECTOR_LAST(&views)));
+        if (options->fail_over.is_given)
+            TRY(check_run_is_whole(*operand, &VECTOR_LAST(&views), options->fail_over.percent));
     }
     struct compared_views sides[] = {
         [SIDE_BEFORE] = {.runs = views.items, .count = before},

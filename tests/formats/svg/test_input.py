@@ -242,7 +242,9 @@ class OddFiles(harness.TestCase):
         self.assertIn("counts were rounded", done.stderr)
 
     def test_a_graph_that_follows_another_is_warned_of(self):
-        svg = self.reflame("-o", "-", input="a;b 1\n").stdout
-        self.assertEqual(self.reflame("fold", input=svg).stderr, "")
-        for second in svg, "a;c 2\n":
-            self.assertIn("another input follows", self.reflame("fold", input=svg + second).stderr)
+        for command in "svg", "html":
+            first = self.reflame(command, "-o", "-", input="a;b 1\n").stdout
+            self.assertEqual(self.reflame("fold", input=first).stderr, "")
+            for second in first, "a;c 2\n":
+                self.assertIn("another input follows",
+                              self.reflame("fold", input=first + second).stderr)

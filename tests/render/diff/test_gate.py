@@ -118,6 +118,18 @@ class Gate(TestCase):
         self.assertIn("matches no function",
                       self.diff(*sides, "--fail-over", 10, "--function", "typo", status=1).stderr)
 
+    def test_a_run_that_lacks_samples_does_not_pass(self):
+        whole = self.fixture("demo/demo.tar.xz") / "perf.data"
+        cut = self.write("cut.data", whole.read_bytes()[:1000000])
+        self.assertIn("cannot judge", self.reflame("diff", "--fail-over", 10, whole, cut,
+                                                   status=1).stderr)
+        samples = "a 1 1.0: 1 cycles:\n\t1 f (/a)\n\n" * 80
+        sides = self.write("a", samples), self.write(
+            "b", samples + "a 1 1.0: PERF_RECORD_LOST lost 20\n")
+        self.assertIn("lost 20.00%",
+                      self.reflame("diff", "--fail-over", 10, *sides, status=1).stderr)
+        self.reflame("diff", "--fail-over", 25, *sides)
+
     def test_the_deepest_function_that_explains_it_is_named(self):
         before = folded(run__parse__lex=5000, run__parse=1000, run__draw=5000)
         after = folded(run__parse__lex=9000, run__parse=1010, run__draw=5100)
