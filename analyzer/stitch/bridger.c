@@ -101,11 +101,12 @@ static bool deserves_search(struct bridger *bridger, struct demand *demand)
 }
 
 static bool has_rival(struct bridger *bridger, struct demand *demand, struct bridge_query *query,
-                      const struct known_frame *caller)
+                      const struct known_frame *caller, bool with_twins)
 {
     if (demand->checked != caller->site) {
         demand->checked = caller->site;
-        demand->has_rival = caller_has_rival(query, caller);
+        demand->has_rival =
+            caller_has_rival(query, caller) || (with_twins && caller_has_twin(query, caller));
         charge(bridger, query);
     }
     return demand->has_rival;
@@ -116,7 +117,7 @@ bool bridger_doubts(struct bridger *bridger, struct bridge_query *query,
 {
     struct demand *demand = demand_for(bridger, query->frame);
     return (demand->checked != caller->site && !has_budget(bridger)) ||
-           has_rival(bridger, demand, query, caller);
+           has_rival(bridger, demand, query, caller, true);
 }
 
 static struct bridge search(struct bridge_query *query, bool is_large)
@@ -144,7 +145,7 @@ struct bridge bridger_find(struct bridger *bridger, struct bridge_query *query, 
     }
     if (!bridge.count)
         bridge = demand->found;
-    return bridge.count == 1 && has_rival(bridger, demand, query, &bridge.callers[0])
+    return bridge.count == 1 && has_rival(bridger, demand, query, &bridge.callers[0], false)
                ? (struct bridge){0}
                : bridge;
 }

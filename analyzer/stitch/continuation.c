@@ -19,6 +19,8 @@ enum {
 };
 
 enum {
+    /* Smaller frames end where many sampled functions do, so one of those would fit by chance. */
+    MIN_LARGE_FRAME = 1024,
     MAX_FILLED_FRAMES = 1024, /* Each takes a lookup, in every sample that is cut there. */
     /* Further than this below a thread's outermost frame, a frame is on another stack. */
     MAX_STACK_SIZE = 1 << 26,
@@ -33,6 +35,8 @@ struct continuation {
     struct known_frame frame;     /* The outermost so far. */
     bool saves_registers;         /* The code has callee-saved registers at all. */
     bool has_saved_hash;          /* The frame's registers are known to be this sample's. */
+    /* They are those of the few calls that were seen in a slot, and this one's may differ. */
+    bool hash_is_borrowed;
     bool is_common; /* Several samples have come to this frame, or to one inside it. */
     /* The trace as it was before the first tentative frame; 0 if there is none. */
     size_t certain_frames;
@@ -169,6 +173,7 @@ static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
     bool keeps_hash = registers_fit(at, slot) || (at->saves_registers && !recurses);
     follow(at, &slot->link, METHOD_BRIDGED);
     at->has_saved_hash &= keeps_hash;
+    at->hash_is_borrowed |= slot->calls < CERTAIN_CALLS;
     return true;
 }
 
@@ -218,7 +223,8 @@ static bool follow_bridge(struct continuation *at, bool has_slot)
 {
     uint64_t size = at->frame.cfa - VECTOR_LAST(&at->trace->frames).sp;
     struct bridge bridge =
-        bridger_find(at->bridger, &at->query, !has_slot && size >= at->facts->dump_room / 2);
+        bridger_find(at->bridger, &at->query,
+                     !has_slot && size >= max_u64(at->facts->dump_room / 2, MIN_LARGE_FRAME));
     if (bridge.count && !bridger_is_common(at->bridger, &at->frame))
         mark_tentative(at);
     for (unsigned i = 0; i < bridge.count; i++)
@@ -232,13 +238,17 @@ static bool step(struct continuation *at)
     const struct caller_link *call =
         at->has_saved_hash ? caller_index_call(index, &at->frame) : NULL;
     call = call && !call->disputed ? call : NULL;
-    if (call && at->saves_registers) {
+    if (call && at->saves_registers && !at->hash_is_borrowed) {
         follow(at, call, METHOD_STITCHED);
         return true;
     }
     const struct frame_slot *slot = caller_index_slot(index, &at->frame);
     if (slot && slot->link.disputed)
         return false;
+    if (call && at->saves_registers) {
+        follow(at, call, METHOD_STITCHED);
+        return true;
+    }
     struct function_history function = caller_index_function(index, at->frame.site);
     /* Registers that the code does not save may match by chance. */
     if (call && (!function.has_many_callers || is_common(at, &function))) {

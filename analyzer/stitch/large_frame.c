@@ -6,6 +6,8 @@ enum {
     /* Each size up to this is tried in turn. Most functions have smaller frames. */
     MAX_UNSAMPLED_FRAME_SIZE = 1024,
     FRAME_ALIGNMENT = 8,
+    TWIN_DISTANCE = 8192, /* Bytes of code, which hold some dozen functions. */
+    FUNCTION_ALIGNMENT = 16,
 };
 
 struct bridge_candidates {
@@ -120,6 +122,40 @@ bool caller_has_rival(struct bridge_query *query, const struct known_frame *call
     if (caller->cfa)
         search_under(&search, caller->cfa);
     return search.candidates.bridge.count;
+}
+
+struct twin_search {
+    struct site *call;
+    bool is_found;
+};
+
+static void consider_twin(void *sink, uint64_t target, uint64_t return_address)
+{
+    struct twin_search *search = sink;
+    if (target != search->call->call_target)
+        return;
+    struct site *other = site_at(search->call->info, return_address, SITE_RETURN);
+    search->is_found |= frame_size(other) == frame_size(search->call) && frame_size(other) &&
+                        other->function != search->call->function;
+}
+
+bool caller_has_twin(struct bridge_query *query, const struct known_frame *caller)
+{
+    struct twin_search search = {.call = caller->site};
+    struct unwind_info *info = caller->site->info;
+    if (caller->site->role != SITE_RETURN || caller->site->call != CALL_DIRECT ||
+        !unwind_info_code(info))
+        return false;
+    uint64_t middle = caller->site->address;
+    for (uint64_t at = middle - min_u64(middle, TWIN_DISTANCE);
+         at < middle + TWIN_DISTANCE && !search.is_found; query->work++) {
+        struct range function = {.end = at};
+        if (unwind_info_function_at(info, at, &function))
+            code_each_callee(unwind_info_code(info), at, CALLEES_CALLED, consider_twin, &search);
+        at = max_u64(function.end, at) / FUNCTION_ALIGNMENT * FUNCTION_ALIGNMENT +
+             FUNCTION_ALIGNMENT;
+    }
+    return search.is_found;
 }
 
 static struct bridge_candidates find_unsampled(struct bridge_query *query)

@@ -17,3 +17,6 @@ struct bridge large_frame_search(struct bridge_query *query);
 /* Whether a function that was sampled above `caller` has another callee that would fit in its
  * place: one with a frame of the same size that calls the query's frame too. */
 bool caller_has_rival(struct bridge_query *query, const struct known_frame *caller);
+/* Whether a function that lies near `caller` in its object would fit in its place. Lambdas and the
+ * instances of a template are alike, lie side by side, and are often called through pointers. */
+bool caller_has_twin(struct bridge_query *query, const struct known_frame *caller);

@@ -125,6 +125,24 @@ TEST(a_slot_seen_once_gives_nothing_if_the_code_shows_a_rival)
     assert_stitched(scene, cut, "| work inner leaf");
 }
 
+TEST(a_slot_seen_once_gives_nothing_if_a_neighbour_of_its_caller_is_alike)
+{
+    SCENE(scene, "start 16 main; main 32 *_left *_right; _left 48 work; _right 48 work;"
+                 "work 64 leaf; leaf 16");
+    scene_sample(&scene, "start main _left work=1");
+    size_t cut = scene_samples(&scene, "start main _right | work=2 leaf");
+    assert_stitched(scene, cut, "| work leaf");
+}
+
+TEST(registers_from_one_other_call_do_not_settle_a_dispute)
+{
+    SCENE(scene, "start 16 main; " TWO_CALLERS);
+    scene_samples(&scene, "start main left work=1 inner=5 leaf");
+    scene_samples(&scene, "start main right work=2 other");
+    size_t cut = scene_samples(&scene, "start main right work=2 | inner=6 leaf");
+    assert_stitched(scene, cut, "| inner leaf");
+}
+
 TEST(the_stack_of_another_thread_serves_at_the_same_offset_in_its_page)
 {
     SCENE(scene, CALLED_BY_POINTER);
@@ -305,6 +323,8 @@ int main(void)
         cmocka_unit_test(a_slot_seen_once_serves_a_common_stack),
         cmocka_unit_test(weak_evidence_is_dropped_unless_it_completes_the_stack),
         cmocka_unit_test(a_slot_seen_once_gives_nothing_if_the_code_shows_a_rival),
+        cmocka_unit_test(a_slot_seen_once_gives_nothing_if_a_neighbour_of_its_caller_is_alike),
+        cmocka_unit_test(registers_from_one_other_call_do_not_settle_a_dispute),
         cmocka_unit_test(the_stack_of_another_thread_serves_at_the_same_offset_in_its_page),
         cmocka_unit_test(a_recursion_is_repeated_over_a_stretch_no_longer_than_what_is_seen_of_it),
         cmocka_unit_test(a_function_with_one_call_site_has_that_caller),
