@@ -1,6 +1,12 @@
 #include "analyzer/doctor/advice_files.h"
 
 #include <fnmatch.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "analyzer/doctor/advice_runtimes.h"
+#include "analyzer/doctor/record_again.h"
+#include "formats/elf/image.h"
 
 #define DEBUGINFOD "DEBUGINFOD_URLS=https://debuginfod.elfutils.org/ "
 
@@ -41,20 +47,50 @@ static bool has_debian_paths(const struct advice *advice)
 
 static void fix_by_packing(struct advice *advice)
 {
-    fix_comment(advice, "Or run reflame pack on the recording machine, and analyze the archive.");
+    fix_comment(advice,
+                is_archive(advice)
+                    ? "Or put the recorded build back on the recording machine, and run "
+                      "reflame pack there again."
+                    : "Or run reflame pack on the recording machine, and analyze the archive.");
+}
+
+static bool asked_debuginfod(const struct advice *advice)
+{
+    for (size_t i = 0; i < advice->status.step_count; i++)
+        if (strstr(advice->status.steps[i].place, "://"))
+            return true;
+    return false;
+}
+
+/* A server finds files by build id, and has only those of distributions. */
+static bool debuginfod_may_help(const struct advice *advice)
+{
+    struct object *object = advice->finding->stored;
+    const struct elf_image *image = object && advice->status.found_at ? object_image(object) : NULL;
+    return object && (object->build_id.size || (image && image->build_id.size)) &&
+           (is_from_a_package(advice) || object->kind == OBJECT_VDSO) && !asked_debuginfod(advice);
+}
+
+static void fix_by_folder(struct advice *advice, const char *lead, const char *what)
+{
+    AUTO_FREE char *text = mem_format("%s %s folder that holds %s", lead,
+                                      was_given(advice, "--symbol-dir") ? "another" : "a", what);
+    fix_comment(advice, text);
+    fix_rerun(advice, "", "--symbol-dir DIR");
 }
 
 static void fix_missing_binary(struct advice *advice)
 {
     const struct object *object = advice->finding->stored;
     if (object && object->kind == OBJECT_VDSO)
-        fix_comment(advice, "Name a copy of ~/.debug from the recording machine, where perf keeps "
-                            "the vDSO:");
+        fix_by_folder(advice, "Name",
+                      "a copy of ~/.debug from the recording machine, where perf keeps the vDSO:");
+    else if (was_given(advice, "--sysroot"))
+        fix_by_folder(advice, "Name", "the recorded build:");
     else
-        fix_comment(advice, "Name a folder that holds the recorded build. For a copy of the whole "
-                            "system, use --sysroot:");
-    fix_rerun(advice, "", "--symbol-dir DIR");
-    if (object && object->build_id.size && is_from_a_package(advice)) {
+        fix_by_folder(advice, "Name",
+                      "the recorded build. For a copy of the whole system, use --sysroot:");
+    if (debuginfod_may_help(advice) && object->kind != OBJECT_VDSO) {
         fix_comment(advice, "Or fetch the build from its distribution:");
         fix_rerun(advice, DEBUGINFOD, "");
     }
@@ -102,41 +138,85 @@ static void on_build_id_unrecorded(struct advice *advice)
             "The recording has no build id for it, and the file here is not the one that ran. It "
             "would give wrong names, so it is not used.");
     say_search(advice, "it", GOAL_BINARY);
-    fix_comment(advice, "Record again with the build id of each mapping. This needs Linux 5.12:");
-    fix_record(advice, OPTIONS("no-buildid", "buildid-mmap"), "--buildid-mmap");
+    if (recorded_option(advice, "buildid-mmap")) {
+        say(advice, "--buildid-mmap gave none, so the file has none, or it was not in memory.");
+        fix_comment(advice, "Link it with --build-id, and record again.");
+    } else {
+        fix_comment(advice,
+                    "Record again with the build id of each mapping. This needs Linux 5.12:");
+        fix_record(advice, OPTIONS("no-buildid", "buildid-mmap"), "--buildid-mmap");
+    }
+    if (was_given(advice, "--sysroot"))
+        return;
     fix_comment(advice, "Or name a copy of the files as they were, or the root that it ran in:");
     fix_rerun(advice, "", "--sysroot DIR");
 }
 
-static void fix_by_debug_package(struct advice *advice)
+static bool is_installed(const char *package)
 {
-    if (!has_debian_paths(advice)) {
-        fix_comment(advice, "Or install its debug package.");
-        if (has_rpm_kernel(advice))
-            fix_command(advice, "sudo dnf debuginfo-install \"$(rpm -qf {})\"", advice->path);
-    } else if (matches("*/@(libc|libm|libpthread|ld-linux*|ld|ld64).so*", advice->path)) {
-        fix_comment(advice, "Or install its debug package:");
-        fix_command(advice, "sudo apt install libc6-dbg", NULL);
-    } else {
-        fix_comment(advice, "Or install its debug package, with this tool from debian-goodies:");
-        fix_command(advice, "sudo apt install $(find-dbgsym-packages {})", advice->path);
+    AUTO_FREE char *path = mem_format("/usr/share/doc/%s", package);
+    return access(path, F_OK) == 0;
+}
+
+/* A package that is installed here serves only a file that is this machine's own. False if there is
+ * nothing to install. */
+static bool fix_by_debug_package(struct advice *advice, bool is_first)
+{
+    bool is_glibc = matches("*/@(libc|libm|libpthread|ld-linux*|ld|ld64).so*", advice->path);
+    struct stat found, own;
+    bool is_own = !is_archive(advice) && !was_given(advice, "--sysroot") &&
+                  advice->status.found_at && stat(advice->status.found_at, &found) == 0 &&
+                  stat(advice->path, &own) == 0 && found.st_size == own.st_size;
+    if (is_own && is_glibc && is_installed("libc6-dbg"))
+        return false;
+    AUTO_FREE char *lead =
+        mem_format("%s its debug package%s%s", is_first ? "Install" : "Or install",
+                   is_own ? "" : " on the recording machine, and then run reflame pack there",
+                   !has_debian_paths(advice) ? "."
+                   : is_glibc                ? ":"
+                                             : ". This tool is in debian-goodies:");
+    fix_comment(advice, lead);
+    if (has_debian_paths(advice))
+        fix_command(advice,
+                    is_glibc ? "sudo apt install libc6-dbg"
+                             : "sudo apt install $(find-dbgsym-packages {})",
+                    advice->path);
+    else if (has_rpm_kernel(advice))
+        fix_command(advice, "sudo dnf debuginfo-install \"$(rpm -qf {})\"", advice->path);
+    return true;
+}
+
+static const char *how_to_keep_names(const struct advice *advice)
+{
+    switch (finding_toolchain(advice).language) {
+    case LANGUAGE_GO:
+        return "Or build it without -s and -w in -ldflags, and record again.";
+    case LANGUAGE_RUST:
+        return "Or build it with debug = 1 and strip = false in its Cargo profile, and record "
+               "again.";
+    case LANGUAGE_HASKELL:
+        return "Or build it with --disable-executable-stripping, and record again.";
+    case LANGUAGE_C:
+    case LANGUAGE_OCAML:
+        return "Or build it with -g and without -s or strip, and record again.";
+    default:
+        return "Or use a build of the runtime that is not stripped.";
     }
 }
 
 static void fix_missing_debug_file(struct advice *advice)
 {
     const struct object *object = advice->finding->stored;
-    bool is_vdso = object && object->kind == OBJECT_VDSO;
-    if (!is_vdso && !is_from_a_package(advice)) {
-        fix_comment(advice, "Name a folder that holds its unstripped copy or its debug file:");
-        fix_rerun(advice, "", "--symbol-dir DIR");
-        fix_comment(advice, "Or build it with -g and without -s or strip, and record again.");
-        return;
+    bool is_vdso = object && object->kind == OBJECT_VDSO, asks = debuginfod_may_help(advice);
+    if (asks) {
+        fix_comment(advice, "Fetch the debug file from its distribution:");
+        fix_rerun(advice, DEBUGINFOD, "");
     }
-    fix_comment(advice, "Fetch the debug file from its distribution:");
-    fix_rerun(advice, DEBUGINFOD, "");
-    if (!is_vdso)
-        fix_by_debug_package(advice);
+    if ((is_from_a_package(advice) && fix_by_debug_package(advice, !asks)) || asks)
+        return;
+    fix_by_folder(advice, "Name", "its unstripped copy or its debug file:");
+    if (!is_vdso && !is_from_a_package(advice))
+        fix_comment(advice, how_to_keep_names(advice));
 }
 
 static void on_stripped(struct advice *advice)
@@ -176,17 +256,14 @@ static void on_jit_map_missing(struct advice *advice)
     say(advice, "This code was generated at run time, and only its runtime can name it.");
     say_search(advice, "a map", GOAL_JIT_MAP);
     say_search(advice, "a dump", GOAL_JIT_DUMP);
-    fix_comment(advice, "Have the runtime write its map, and record again:");
-    fix_comment(advice, "  node --perf-basic-prof");
-    fix_comment(advice, "  java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit");
-    fix_comment(advice, "  python -X perf");
-    fix_comment(advice, "  DOTNET_PerfMapEnabled=1 dotnet");
-    fix_by_packing(advice);
+    fix_jit_names(advice);
 }
 
 static void fix_by_copying_kallsyms(struct advice *advice)
 {
-    fix_comment(advice, "On the recording machine, before it reboots:");
+    if (was_given(advice, "--kallsyms"))
+        say(advice, "The file that --kallsyms names does not serve.");
+    fix_comment(advice, "On the recording machine, as root and before it reboots:");
     fix_command(advice, "sudo cat /proc/kallsyms > kallsyms", NULL);
     fix_comment(advice, "Then name that file:");
     fix_rerun(advice, "", "--kallsyms kallsyms");
@@ -203,7 +280,8 @@ static void on_kernel_symbols_missing(struct advice *advice)
     say_search(advice, "its symbols", GOAL_KALLSYMS);
     say_search(advice, "its binary", GOAL_BINARY);
     fix_by_copying_kallsyms(advice);
-    fix_comment(advice, "Or name the image of that kernel with --vmlinux.");
+    if (!was_given(advice, "--vmlinux"))
+        fix_comment(advice, "Or name the image of that kernel with --vmlinux.");
 }
 
 static void on_kernel_addresses_hidden(struct advice *advice)

@@ -2,11 +2,11 @@
 
 #include <inttypes.h>
 
+#include "analyzer/doctor/record_again.h"
 #include "base/text.h"
 
 enum {
     SAMPLES_AIMED_AT = 1000, /* A share of a tenth is then known to a tenth of itself. */
-    USUAL_FREQUENCY = 4000,  /* perf's default. */
     /* Above this the kernel soon lowers its limit, and perf then samples less often. */
     MAX_FREQUENCY = 20000,
     LARGE_BUFFER_MIB = 16, /* Half a second of 8 KiB dumps at the default rate. */
@@ -85,19 +85,17 @@ static void on_too_few_samples(struct advice *advice)
         say(advice, "They span %s.",
             format_weight(totals->last_sample_time - totals->first_sample_time, 0, "ns").text);
 
-    const char *given = recorded_option(advice, "freq");
-    uint64_t frequency = given ? strtoull(given, NULL, 10) : USUAL_FREQUENCY;
-    if (given && (!frequency || frequency >= MAX_FREQUENCY)) {
+    const struct perf_attr *attr = &shown_event(advice->observations)->attr;
+    bool has_rate = attr->freq && attr->sample_period;
+    if (has_rate && attr->sample_period >= MAX_FREQUENCY) {
         fix_comment(advice, "Give the program more work, and record again:");
         fix_record(advice, NULL, NULL);
         return;
     }
-    frequency = frequency * SAMPLES_AIMED_AT / max_u64(samples, 1);
-    if (frequency > MAX_FREQUENCY || recorded_option(advice, "count"))
-        frequency = MAX_FREQUENCY;
-    AUTO_FREE char *option = mem_format("-F %" PRIu64, frequency);
+    uint64_t frequency =
+        has_rate ? attr->sample_period * SAMPLES_AIMED_AT / max_u64(samples, 1) : MAX_FREQUENCY;
     fix_comment(advice, "Sample more often:");
-    fix_record(advice, OPTIONS("freq", "count"), option);
+    fix_frequency(advice, min_u64(frequency, MAX_FREQUENCY));
     fix_comment(advice, "Or give the program more work.");
 }
 

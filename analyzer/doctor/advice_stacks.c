@@ -1,30 +1,26 @@
 #include "analyzer/doctor/advice_stacks.h"
 
-#include <inttypes.h>
-
+#include "analyzer/doctor/advice_dumps.h"
 #include "analyzer/doctor/advice_recording.h"
+#include "analyzer/doctor/advice_runtimes.h"
+#include "analyzer/doctor/record_again.h"
 #include "base/shell.h"
 #include "base/text.h"
 
-#define GROWTH "The recording grows in proportion, unless you add -z:"
-#define RAISE_DEPTH_LIMIT "sudo sysctl kernel.perf_event_max_stack=1024"
-
 enum {
-    DUMP_STEP = 1024,
-    FRAMES_NAMED = 3,
     FEW_IN_KERNEL = 20, /* One sample in this many. */
 };
 
-static void fix_call_graph(struct advice *advice, const char *mode)
-{
-    AUTO_FREE char *option = mem_format("--call-graph %s", mode);
-    fix_record(advice, OPTIONS("call-graph"), option);
-}
-
-static bool was_recorded_with(const struct advice *advice, const char *mode)
+static bool is_go_program(const struct advice *advice)
 {
     const struct profile *profile = advice->diagnosis->input.profile;
-    return strcmp(profile_text(profile, profile->inputs.items[0].call_graph), mode) == 0;
+    uint64_t in_go = 0;
+    AUTO_FREE uint64_t *leaves = count_leaves_by_object(profile);
+    for (size_t i = 0; i < profile->objects.count; i++)
+        if (leaves[i] > advice->finding->samples / 4 &&
+            toolchain_of(advice->diagnosis->stored[i]).language == LANGUAGE_GO)
+            in_go += leaves[i];
+    return in_go;
 }
 
 static void on_no_call_graph(struct advice *advice)
@@ -33,26 +29,13 @@ static void on_no_call_graph(struct advice *advice)
         say(advice, "perf recorded the sampled address alone, so no frame has a caller.");
     else
         say(advice, "perf recorded the user's callers but not the kernel's.");
+    if (is_go_program(advice)) {
+        fix_comment(advice, "Record chains. Go keeps frame pointers:");
+        fix_call_graph(advice, "fp");
+        return;
+    }
     fix_comment(advice, "Record with stack dumps:");
-    fix_record(advice, OPTIONS("call-graph", "user-callchains", "kernel-callchains"),
-               "--call-graph dwarf");
-}
-
-static const char *frame_pointer_flags(const struct advice *advice)
-{
-    const struct profile *profile = advice->diagnosis->input.profile;
-    const char *arch = profile_text(profile, profile->inputs.items[0].arch);
-    if (text_starts_with(arch, "s390"))
-        return "-fno-omit-frame-pointer -mbackchain";
-    if (strstr(arch, "86") || strcmp(arch, "aarch64") == 0)
-        return "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer";
-    return "-fno-omit-frame-pointer";
-}
-
-static void fix_by_building(struct advice *advice, const char *lead, const char *end)
-{
-    AUTO_FREE char *text = mem_format("%s with %s%s", lead, frame_pointer_flags(advice), end);
-    fix_comment(advice, text);
+    fix_by_recording_dumps(advice);
 }
 
 static bool is_generated(const struct advice *advice)
@@ -60,10 +43,15 @@ static bool is_generated(const struct advice *advice)
     return advice->finding->stored && advice->finding->stored->kind == OBJECT_JIT;
 }
 
-static void fix_runtime(struct advice *advice)
+/* False if the object is not Haskell's. */
+static bool fix_haskell(struct advice *advice, enum language language)
 {
-    fix_comment(advice, "Have the runtime keep frame pointers. For Java, add "
-                        "-XX:+PreserveFramePointer. Python needs a build that keeps them.");
+    if (language != LANGUAGE_HASKELL)
+        return false;
+    say(advice, "This is Haskell, which keeps its own stack on the heap. perf does not copy that.");
+    fix_comment(advice, "No option of perf helps. For callers, use the profiler of GHC: build with "
+                        "-prof, and run with +RTS -p.");
+    return true;
 }
 
 static void on_no_frame_pointer(struct advice *advice)
@@ -72,131 +60,41 @@ static void on_no_frame_pointer(struct advice *advice)
     say_functions(advice, advice->status.found_at && !is_generated(advice)
                               ? "Its unwind tables or its code show none in"
                               : "The chain leads to no return address after");
+    enum language language = finding_toolchain(advice).language;
     if (is_generated(advice)) {
-        fix_runtime(advice);
-        return;
-    }
-    fix_comment(advice, "Record stack dumps, which need no frame pointers:");
-    fix_call_graph(advice, "dwarf");
-    fix_by_building(advice, "Or build the code", "");
-}
-
-static void on_chain_depth_limit(struct advice *advice)
-{
-    if (was_recorded_with(advice, "lbr")) {
-        say(advice, "The processor keeps only the innermost calls, and only those made while "
-                    "perf was recording.");
-        fix_comment(advice, "Record stack dumps instead:");
-        fix_call_graph(advice, "dwarf");
-        return;
-    }
-    say(advice, "The kernel stopped following these chains at its limit, by default 127 frames.");
-    say_functions(advice, "They end in");
-    if (was_recorded_with(advice, "dwarf")) {
-        fix_comment(advice, "Raise the limit, and record again:");
-        fix_command(advice, RAISE_DEPTH_LIMIT, NULL);
-        fix_record(advice, NULL, NULL);
-        return;
-    }
-    fix_comment(advice, "Record stack dumps, which hold deeper stacks of small frames:");
-    fix_call_graph(advice, "dwarf,65528");
-    fix_comment(advice, "Or raise the limit, and record again:");
-    fix_command(advice, RAISE_DEPTH_LIMIT, NULL);
-    fix_call_graph(advice, "fp,1024");
-}
-
-static void say_largest_frames(struct advice *advice)
-{
-    struct writer *out = &advice->evidence;
-    struct function_use largest[FRAMES_NAMED];
-    size_t count = stack_use_largest(&advice->observations->stack_use, largest, FRAMES_NAMED);
-    for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *name = site_name(largest[i].site);
-        write_format(out, "%s ", i ? "," : "The most stack goes to");
-        write_clipped(out, name, NAME_COLUMNS);
-        write_format(out, " (%s bytes", format_count(largest[i].largest).text);
-        uint64_t calls = largest[i].calls / largest[i].stacks;
-        if (calls > 1)
-            write_format(out, ", %s calls deep", format_count(calls).text);
-        write_char(out, ')');
-    }
-    if (count)
-        write_text(out, ".\n");
-}
-
-static const char *share_of(struct dump_need need)
-{
-    return need.of_cut_ones_only ? "99% of these" : "99% of the samples";
-}
-
-static void on_no_dump_large_enough(struct advice *advice, struct dump_need need)
-{
-    bool largest_helps = need.beyond_any <= need.too_deep / 2 &&
-                         advice->observations->stack_use.dump_room < USABLE_DUMP;
-    say(advice, "Even %d, the most that perf allows, will not do: %s need %s %s bytes.",
-        MAX_DUMP_SIZE, share_of(need), need.is_lower_bound ? "over" : "up to",
-        format_count(need.bytes).text);
-    if (largest_helps) {
-        say(advice, "It would hold the stacks of %s of the samples.",
-            format_share(need.samples - need.beyond_any, need.samples).text);
-        fix_comment(advice, "Copy as much as perf allows. " GROWTH);
-        fix_call_graph(advice, "dwarf,65528");
-    }
-    say_largest_frames(advice);
-    fix_by_building(advice, largest_helps ? "Or build" : "Build",
-                    " and record chains, for which the size of a frame does not matter:");
-    fix_call_graph(advice, "fp");
-}
-
-static void on_dump_too_small(struct advice *advice)
-{
-    const struct stack_use *use = &advice->observations->stack_use;
-    struct dump_need need = stack_use_need(use);
-    uint64_t size = (max_u64(need.bytes, use->dump_room) / DUMP_STEP + 1) * DUMP_STEP;
-    say(advice,
-        "These stacks are larger than the %s bytes that perf copied, so they lack their "
-        "outer callers.",
-        format_count(use->dump_room).text);
-    if (size > USABLE_DUMP) {
-        on_no_dump_large_enough(advice, need);
-        return;
-    }
-    if (need.is_lower_bound)
-        say(advice, "%s need more than %s bytes; no sample shows where the stack begins.",
-            share_of(need), format_count(need.bytes).text);
-    else
-        say(advice, "%s bytes would have been enough for %s.", format_count(size).text,
-            share_of(need));
-    say_largest_frames(advice);
-    fix_comment(advice, "Copy more of each stack. " GROWTH);
-    AUTO_FREE char *mode = mem_format("dwarf,%" PRIu64, need.is_lower_bound ? MAX_DUMP_SIZE : size);
-    fix_call_graph(advice, mode);
-}
-
-static void on_stack_unreadable(struct advice *advice)
-{
-    const struct finding *finding = advice->finding;
-    bool has_dumps = was_recorded_with(advice, "dwarf");
-    say(advice,
-        "The kernel could not read these stacks to their end: it stops at the first page "
-        "that is not in memory.%s",
-        has_dumps ? " A larger dump would not help." : "");
-    say_functions(advice, "They end in");
-    if (finding->in_kernel > finding->samples / 2) {
-        say(advice, "Most were taken in the kernel, as when a process starts, exits or grows its "
-                    "stack.");
-        fix_comment(advice, "If time in the kernel is of no interest, sample user code alone:");
-        fix_record(advice, OPTIONS("all-kernel"), "--all-user");
-    } else if (has_dumps) {
-        say(advice, "A dump also ends so if a signal's handler ran on a stack of its own.");
-        fix_comment(advice, "A large frame may have pages that were never written. Build with "
-                            "-fstack-clash-protection, which writes them.");
-        fix_by_building(advice, "Or build", " and record chains:");
-        fix_call_graph(advice, "fp");
-    } else {
-        say(advice, "A chain also ends so if other code has overwritten the frame pointer.");
+        fix_jit_stacks(advice);
+    } else if (language == LANGUAGE_GO) {
+        fix_comment(advice, "Nothing needs changing: Go keeps frame pointers, except in its "
+                            "smallest functions and in assembly. Dumps would lose more.");
+    } else if (!fix_haskell(advice, language)) {
         fix_comment(advice, "Record stack dumps, which need no frame pointers:");
-        fix_call_graph(advice, "dwarf");
+        fix_by_recording_dumps(advice);
+        fix_by_building(advice, language, "Or build the code", "");
+    }
+}
+
+static void fix_by_unwind_tables(struct advice *advice)
+{
+    enum language language = finding_toolchain(advice).language;
+    if (fix_haskell(advice, language))
+        return;
+    if (language == LANGUAGE_GO) {
+        fix_comment(advice, "Record chains. Go keeps frame pointers:");
+        fix_call_graph(advice, "fp");
+    } else if (language == LANGUAGE_RUST) {
+        fix_comment(advice, "Build it with -C force-unwind-tables=yes in RUSTFLAGS, and give "
+                            "assembly code .cfi directives.");
+    } else if (language != LANGUAGE_C && language != LANGUAGE_PYTHON) {
+        fix_comment(advice, "No option of perf helps: this code of the runtime follows no calling "
+                            "convention that can be unwound.");
+    } else {
+        fix_comment(advice, "Build it with -fasynchronous-unwind-tables, and give assembly code "
+                            ".cfi directives.");
+        if (advice->status.debug_found_at)
+            return;
+        fix_comment(advice,
+                    "Or, if a debug file holds its symbols or .debug_frame, name the folder:");
+        fix_rerun(advice, "", "--symbol-dir DIR");
     }
 }
 
@@ -211,15 +109,12 @@ static void on_no_unwind_info(struct advice *advice)
     if (advice->status.is_unverified)
         say(advice, "perf recorded no build id, so this may also be another build of the file.");
     if (is_generated(advice)) {
-        fix_runtime(advice);
+        fix_jit_stacks(advice);
     } else if (!advice->finding->stored) {
         fix_comment(advice, "reflame cannot unwind the dumps of this machine. Record chains:");
         fix_call_graph(advice, "fp");
     } else {
-        fix_comment(advice, "Build it with -fasynchronous-unwind-tables, and give assembly code "
-                            ".cfi directives.");
-        fix_comment(advice, "Or, if a debug file holds its .debug_frame, name the folder:");
-        fix_rerun(advice, "", "--symbol-dir DIR");
+        fix_by_unwind_tables(advice);
     }
 }
 
@@ -228,14 +123,11 @@ static void on_analysis_limit(struct advice *advice)
     say(advice,
         "No unwind table covers this code, and no frame pointer gave a caller. Reading the code "
         "was given up, because it shows no ordinary functions within the limits of the analysis.");
-    say(advice,
-        "Code from a runtime that keeps its own stack, such as Haskell's, looks like this. perf "
-        "does not copy that stack, so only the runtime's own profiler can show these callers.");
+    if (finding_toolchain(advice).language == LANGUAGE_C)
+        say(advice, "Code from a runtime that keeps its own stack looks like this. perf does not "
+                    "copy that stack, so only the runtime's own profiler can show these callers.");
     say_functions(advice, "The stacks end in");
-    fix_comment(advice, "If it is C, C++ or assembly, build it with -fasynchronous-unwind-tables, "
-                        "and give assembly code .cfi directives.");
-    fix_comment(advice, "Or, if a debug file holds its symbols or .debug_frame, name the folder:");
-    fix_rerun(advice, "", "--symbol-dir DIR");
+    fix_by_unwind_tables(advice);
 }
 
 /* "cycles:ppp" becomes "cycles", "cpu/cycles/uP" becomes "cpu/cycles/u". */
@@ -290,6 +182,14 @@ static void on_unmapped_address(struct advice *advice)
         fix_record(advice, OPTIONS("all-kernel"), "--all-user");
     } else {
         say(advice, "The code of a virtual machine never has a mapping.");
+        bool attached = recorded_option(advice, "pid") || recorded_option(advice, "tid") ||
+                        recorded_option(advice, "uid") || recorded_option(advice, "cpu") ||
+                        recorded_option(advice, "all-cpus") || !advice->observations->command.count;
+        if (!attached || recorded_option(advice, "proc-map-timeout")) {
+            fix_comment(advice,
+                        "No option of perf helps: the kernel reported no mapping for them.");
+            return;
+        }
         fix_comment(advice, "If perf attached to a large process, give it longer to read the "
                             "mappings:");
         fix_record(advice, OPTIONS("proc-map-timeout"), "--proc-map-timeout 60000");
@@ -301,9 +201,10 @@ void advise_on_stacks(struct advice *advice)
     static void (*const advisers[CAUSE_COUNT])(struct advice *) = {
         [CAUSE_NO_CALL_GRAPH] = on_no_call_graph,
         [CAUSE_NO_FRAME_POINTER] = on_no_frame_pointer,
-        [CAUSE_CHAIN_DEPTH_LIMIT] = on_chain_depth_limit,
-        [CAUSE_STACK_DUMP_TOO_SMALL] = on_dump_too_small,
-        [CAUSE_STACK_UNREADABLE] = on_stack_unreadable,
+        [CAUSE_CHAIN_DEPTH_LIMIT] = advise_on_chain_depth,
+        [CAUSE_STACK_DUMP_TOO_SMALL] = advise_on_dump_size,
+        [CAUSE_STACK_UNREADABLE] = advise_on_unreadable_stack,
+        [CAUSE_GOROUTINE_STACK] = advise_on_goroutine_stack,
         [CAUSE_NO_UNWIND_INFO] = on_no_unwind_info,
         [CAUSE_ANALYSIS_LIMIT] = on_analysis_limit,
         [CAUSE_PRECISE_SKID] = on_precise_skid,

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analyzer/objects/store.h"
 #include "analyzer/site_names.h"
 #include "base/shell.h"
 #include "base/text.h"
@@ -114,6 +115,26 @@ void say_search(struct advice *advice, const char *what, enum search_goal goal)
     for (size_t i = 0; i < advice->status.step_count; i++)
         if (steps[i].goal == goal && (lists_all || is_remarkable(&steps[i])))
             say_step(advice, &steps[i]);
+}
+
+bool is_archive(const struct advice *advice)
+{
+    return object_store_uses_archive(advice->diagnosis->input.objects);
+}
+
+bool was_given(const struct advice *advice, const char *option)
+{
+    AUTO_FREE char *word = mem_format(" %s", option);
+    return strstr(advice->diagnosis->input.arguments, word);
+}
+
+uint64_t *count_leaves_by_object(const struct profile *profile)
+{
+    uint64_t *leaves = NEW_ARRAY(uint64_t, profile->objects.count);
+    VECTOR_EACH (entry, &profile->entries)
+        if (entry->stack && profile_leaf(profile, entry->stack)->object != NO_ID)
+            leaves[profile_leaf(profile, entry->stack)->object] += entry->samples;
+    return leaves;
 }
 
 char *site_name(struct site *site)

@@ -38,5 +38,12 @@ void say_search(struct advice *advice, const char *what, enum search_goal goal);
 /* The value that the user gave an option of `perf record`, or NULL. */
 const char *recorded_option(const struct advice *advice, const char *option);
 
+/* Whether the input is an archive from `reflame pack`. */
+bool is_archive(const struct advice *advice);
+/* Whether the user gave reflame this option, which is spelled with its dashes. */
+bool was_given(const struct advice *advice, const char *option);
+/* For each of the profile's objects, the samples taken in it. The caller frees the array. */
+uint64_t *count_leaves_by_object(const struct profile *profile);
+
 /* A site's function as frames show it, as safe text for the caller to free. */
 char *site_name(struct site *site);

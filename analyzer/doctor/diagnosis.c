@@ -1,6 +1,7 @@
 #include "analyzer/doctor/diagnosis.h"
 
 #include "analyzer/doctor/advice.h"
+#include "analyzer/doctor/advice_runtimes.h"
 #include "analyzer/objects/object.h"
 #include "analyzer/objects/store.h"
 
@@ -24,25 +25,10 @@ struct finding_tally {
     VECTOR(struct function_count) functions;
 };
 
-static bool is_about_an_object(enum cause cause)
-{
-    switch (cause) {
-    case CAUSE_CHAIN_DEPTH_LIMIT:
-    case CAUSE_STACK_DUMP_TOO_SMALL:
-    case CAUSE_STACK_UNREADABLE:
-    case CAUSE_PRECISE_SKID:
-    case CAUSE_UNMAPPED_ADDRESS:
-    case CAUSE_NO_CALL_GRAPH:
-        return false;
-    default:
-        return true;
-    }
-}
-
 static uint32_t finding_for(struct finding_tally *tally, enum cause cause, uint32_t object)
 {
     struct diagnosis *diagnosis = tally->diagnosis;
-    if (!is_about_an_object(cause))
+    if (!cause_is_about_an_object(cause))
         object = NO_ID;
     union map_value *index = map_insert(&tally->finding_index, (uint64_t)cause << 32 | object);
     if (!index->number) {
@@ -216,6 +202,7 @@ void diagnose(struct diagnosis *diagnosis, const struct doctor_input *input)
     VECTOR_SORT(&diagnosis->findings, compare_findings);
     VECTOR_EACH (finding, &diagnosis->findings)
         advise(diagnosis, finding);
+    diagnosis->note = runtime_note(diagnosis);
 }
 
 void diagnosis_free(struct diagnosis *diagnosis)
@@ -230,7 +217,7 @@ const struct finding *diagnosis_finding_of(const struct diagnosis *diagnosis,
 {
     VECTOR_EACH (finding, &diagnosis->findings)
         if (finding->cause == location->cause &&
-            (finding->object == location->object || !is_about_an_object(finding->cause)))
+            (finding->object == location->object || !cause_is_about_an_object(finding->cause)))
             return finding;
     return NULL;
 }

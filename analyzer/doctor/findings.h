@@ -44,6 +44,7 @@ struct diagnosis {
     struct health health;
     VECTOR(struct finding) findings; /* Largest first. */
     struct object **stored;          /* For each of the profile's objects, or NULL. */
+    const char *note; /* What the recording lacks although no frame shows it; or NULL. */
     struct arena arena;
 };
 

@@ -4,7 +4,7 @@
 struct stack_marks {
     uint32_t causes;
     uint16_t methods;
-    bool unnamed;
+    uint32_t frames, unnamed;
 };
 _Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "marks fit");
 
@@ -16,7 +16,8 @@ static struct stack_marks *mark_stacks(const struct profile *profile)
         marks[id] = marks[stack_tree_node(&profile->stacks, id).caller];
         marks[id].causes |= 1U << location->cause;
         marks[id].methods |= 1U << location->method;
-        marks[id].unnamed |= location->cause && location->kind != FRAME_GAP;
+        marks[id].frames += location->kind != FRAME_GAP;
+        marks[id].unnamed += location->cause && location->kind != FRAME_GAP;
     }
     return marks;
 }
@@ -50,6 +51,11 @@ struct health health_of(const struct profile *profile)
         health.stitched += entry->flags & STACK_STITCHED ? entry->samples : 0;
         if (entry->flags & STACK_COMPLETE && entry->flags & STACK_STITCHED)
             health.completed_by_stitching += entry->samples;
+        health.frames = add_saturating(health.frames, found.frames * entry->samples);
+        health.named_frames =
+            add_saturating(health.named_frames, (found.frames - found.unnamed) * entry->samples);
+        if (entry->stack && !profile_leaf(profile, entry->stack)->cause)
+            health.named_leaves += entry->samples;
         health.named += found.unnamed ? 0 : entry->samples;
         count_bits(found.causes, entry->samples, health.by_cause);
         count_bits(found.methods, entry->samples, health.by_method);
@@ -74,23 +80,17 @@ struct number_text format_share(uint64_t part, uint64_t whole)
     return share;
 }
 
-char *health_hint(const struct health *health, const char *arguments)
+bool cause_is_about_an_object(enum cause cause)
 {
-    uint64_t lost = health->by_cause[CAUSE_LOST_SAMPLES];
-    uint64_t all = add_saturating(health->samples, lost);
-    if (!health->samples || add_saturating(health->affected, lost) <= all / 20)
-        return NULL;
-    enum cause top = CAUSE_RECORDING_INCOMPLETE;
-    for (enum cause cause = CAUSE_NONE + 1; cause < CAUSE_COUNT; cause++)
-        if (health->by_cause[cause] > health->by_cause[top])
-            top = cause;
-    struct number_text share =
-        format_share(health->by_cause[top], top == CAUSE_LOST_SAMPLES ? all : health->samples);
-    bool is_of_all = top == CAUSE_TOO_FEW_SAMPLES || top == CAUSE_RECORDING_INCOMPLETE ||
-                     top == CAUSE_NO_CALL_GRAPH;
-    AUTO_FREE char *extent = is_of_all && health->by_cause[top] == health->samples
-                                 ? NULL
-                                 : mem_format(", %s of samples", share.text);
-    return mem_format("%s (%s%s); `reflame doctor%s` says what to do", cause_summary(top),
-                      cause_name(top), extent ?: "", arguments);
+    switch (cause) {
+    case CAUSE_CHAIN_DEPTH_LIMIT:
+    case CAUSE_STACK_DUMP_TOO_SMALL:
+    case CAUSE_STACK_UNREADABLE:
+    case CAUSE_PRECISE_SKID:
+    case CAUSE_UNMAPPED_ADDRESS:
+    case CAUSE_NO_CALL_GRAPH:
+        return false;
+    default:
+        return true;
+    }
 }

@@ -16,17 +16,18 @@ struct health {
     uint64_t affected; /* Samples that any cause applies to. */
     bool is_too_few;
     uint64_t named;                   /* Samples with a name for every frame that is there. */
+    uint64_t named_leaves;            /* Samples with a name for the innermost frame. */
+    uint64_t frames, named_frames;    /* Over all samples, without gaps. */
     uint64_t by_method[METHOD_COUNT]; /* Samples with a frame that was found so. */
     uint64_t by_cause[CAUSE_COUNT];   /* Samples with a bracketed frame, or from such an input. */
 };
 
 struct health health_of(const struct profile *profile);
 
+/* Whether each object that has the cause gets a finding of its own. */
+bool cause_is_about_an_object(enum cause cause);
+
 bool sample_lacks_call_graph(const struct profile *profile, const struct profile_entry *entry);
 
 /* A percentage that is neither 0.00% nor 100.00% unless it is exactly that. */
 struct number_text format_share(uint64_t part, uint64_t whole);
-
-/* If more than one sample in twenty is affected: a line that names the top cause, and the doctor
- * with these arguments. The caller frees it. */
-char *health_hint(const struct health *health, const char *arguments);

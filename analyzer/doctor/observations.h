@@ -12,6 +12,12 @@ struct address_mapping {
     uint64_t start, length, offset;
 };
 
+struct recorded_event {
+    const char *name, *family;
+    struct perf_attr attr;
+    bool is_implicit; /* perf added it, and no -e names it. */
+};
+
 /* Set the first two members and zero the rest. */
 struct observations {
     uint64_t wanted_sample;  /* Counting from 1; 0 for none. */
@@ -19,7 +25,9 @@ struct observations {
 
     struct analysis_observer observer;
     uint64_t samples;
-    uint16_t choice;
+    uint16_t choice, event; /* Of the last sample that is shown. */
+    struct map
+        jit_programs; /* From the index of generated code's object to its program's object. */
     struct stack_use stack_use;
     struct sample_facts sample; /* The wanted one, if there are that many. */
     struct trace trace;
@@ -27,10 +35,14 @@ struct observations {
 
     /* Of the recording. */
     VECTOR(const char *) command;
+    VECTOR(struct recorded_event) events;
     const char *kernel_release;
     struct perf_totals totals;
     struct arena arena;
 };
+
+/* Never NULL. */
+const struct recorded_event *shown_event(const struct observations *observations);
 
 /* For the analyzer's options. The observations must stay where it is. */
 const struct analysis_observer *observations_observer(struct observations *observations);

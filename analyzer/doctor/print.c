@@ -110,7 +110,12 @@ static void write_health(struct writer *out, const struct diagnosis *diagnosis)
     if (health->completed_by_stitching)
         write_format(out, "  (%s by stitching)",
                      format_share(health->completed_by_stitching, samples).text);
-    write_format(out, "\n  Fully named      %7s\n", format_share(health->named, samples).text);
+    write_format(out, "\n  Named frames     %7s",
+                 format_share(health->named_frames, health->frames).text);
+    if (health->named < samples)
+        write_format(out, "  (the innermost in %s of the samples)",
+                     format_share(health->named_leaves, samples).text);
+    write_char(out, '\n');
     if (unverified)
         write_format(out, "  Unverified       %7s  (a caller is in code that could not be read)\n",
                      format_share(unverified, samples).text);
@@ -160,6 +165,10 @@ void write_diagnosis(struct writer *out, const struct diagnosis *diagnosis, bool
         write_next_finding(out, diagnosis, findings, &findings[shown], columns);
     if (shown < count)
         write_rest(out, diagnosis, findings + shown, findings + count);
+    if (diagnosis->note) {
+        write_char(out, '\n');
+        write_wrapped(out, "", diagnosis->note, strlen(diagnosis->note), columns);
+    }
 }
 
 void json_finding(struct json *json, const struct diagnosis *diagnosis,
@@ -182,6 +191,8 @@ void json_diagnosis(struct json *json, const struct diagnosis *diagnosis)
     json_number(json, "complete", health->complete);
     json_number(json, "stitched", health->stitched);
     json_number(json, "named", health->named);
+    json_number(json, "named_leaves", health->named_leaves);
+    json_string(json, "note", diagnosis->note);
     json_begin_object(json, "methods");
     for (enum frame_method method = METHOD_NONE + 1; method < METHOD_COUNT; method++)
         json_number(json, frame_method_name(method), health->by_method[method]);

@@ -1,8 +1,14 @@
 #include "analyzer/doctor/stack_use.h"
 
+#include <math.h>
+
+#include "analyzer/unwind/rules/frame_record.h"
+#include "analyzer/unwind/unwind_info.h"
+
 enum {
     /* Stack pointers are rounded to this, which bounds the table of depths. */
     GRAIN = 128,
+    PAGE = 4096, /* A smaller frame cannot have a page that was never written. */
     /* Some architectures save the return address above the caller's stack pointer. */
     ABOVE_TOP = 160,
     /* Further than this from the top, a stack pointer is on another stack. */
@@ -17,12 +23,19 @@ struct stack_depth {
     uint64_t sp;
     uint64_t reached; /* The highest address that their stacks are known to extend to. */
     uint64_t samples;
+    uint32_t frames;               /* The most that one of them has up to there. */
+    uint32_t function;             /* In a cut stack, that of the last frame. */
+    const struct object *large_in; /* Its object, if that frame has a whole page. */
     bool is_whole;
 };
 
 void stack_use_free(struct stack_use *use)
 {
     map_free(&use->tops);
+    map_free(&use->unreadable);
+    map_free(&use->unreadable_objects);
+    map_free(&use->cut_ends);
+    map_free(&use->switchers);
     map_free(&use->depth_index);
     map_free(&use->function_index);
     VECTOR_FREE(&use->depths);
@@ -34,7 +47,12 @@ static void add_frame(struct stack_use *use, struct site *site, uint64_t sp, uin
 {
     if (!site || !sp || caller_sp <= sp || caller_sp - sp > MAX_STACK_SIZE)
         return;
-    site_rule(site);
+    const struct arch *arch = unwind_info_rule_arch(site->info);
+    const struct unwind_rule *rule = site_rule(site);
+    use->deep_frames += site->role == SITE_RETURN;
+    use->framed += site->role == SITE_RETURN && arch &&
+                   frame_record_state(arch, rule) == RECORD_PRESENT &&
+                   (rule->cfa.base == arch->fp_slot || arch->link_slot != NO_SLOT);
     union map_value *index = map_insert(&use->function_index, site->function);
     if (!index->number) {
         VECTOR_PUSH(&use->functions, (struct function_use){.site = site});
@@ -53,7 +71,8 @@ static void add_frame(struct stack_use *use, struct site *site, uint64_t sp, uin
 
 static void add_depth(struct stack_use *use, struct stack_depth depth)
 {
-    uint64_t key = hash_combine(depth.lineage.id * 2ULL + depth.is_whole, depth.sp);
+    uint64_t key =
+        hash_combine(depth.lineage.id * 2ULL + depth.is_whole, depth.sp + depth.function);
     union map_value *index = map_insert(&use->depth_index, key);
     if (!index->number) {
         VECTOR_PUSH(&use->depths, depth);
@@ -61,7 +80,47 @@ static void add_depth(struct stack_use *use, struct stack_depth depth)
     }
     struct stack_depth *held = &use->depths.items[index->number - 1];
     held->samples++;
+    held->frames = max_u64(held->frames, depth.frames);
     held->reached = max_u64(held->reached, depth.reached);
+}
+
+/* A dump that is not full ends at a page that the kernel could not read. */
+static void note_unreadable(struct stack_use *use, const struct sample_facts *facts,
+                            const struct trace_view *trace)
+{
+    if (!trace->outcome.stitched &&
+        !(trace_ran_out(&trace->outcome) && trace->outcome.cause == CAUSE_STACK_UNREADABLE))
+        return;
+    const struct trace_frame *first = trace->frames, *end = first + trace->count, *last;
+    while (first < end && !first->sp)
+        first++;
+    for (last = first;
+         last + 1 < end && last[1].method != METHOD_STITCHED && last[1].method != METHOD_BRIDGED;)
+        last++;
+    if (last == end || !last->site)
+        return;
+    uint64_t cfa = last + 1 < end ? last[1].sp : trace->outcome.caller_sp;
+    if (cfa > last->sp + PAGE && cfa + ABOVE_TOP <= first->sp + facts->dump_room) {
+        site_rule(last->site);
+        map_insert(&use->unreadable, last->site->function);
+        map_insert(&use->unreadable_objects, last->site->info->object->index);
+    }
+}
+
+static void note_top(struct stack_use *use, const struct sample_facts *facts, uint64_t sp)
+{
+    union map_value *top = map_insert(&use->tops, facts->lineage.id);
+    if (top->number && max_u64(top->number, sp) - min_u64(top->number, sp) > MAX_DUMP_SIZE)
+        map_insert(&use->switchers, facts->lineage.id);
+    top->number = max_u64(top->number, sp);
+}
+
+void stack_use_add_evidence(struct stack_use *use, const struct sample_facts *facts,
+                            const struct trace_view *trace)
+{
+    note_unreadable(use, facts, trace);
+    if (trace->count && trace->outcome.end == END_OUTERMOST)
+        note_top(use, facts, trace->frames[trace->count - 1].sp);
 }
 
 void stack_use_add(struct stack_use *use, const struct sample_facts *facts,
@@ -82,15 +141,23 @@ void stack_use_add(struct stack_use *use, const struct sample_facts *facts,
     uint64_t reached = max_u64(end[-1].sp, outcome->caller_sp);
     if (is_cut)
         reached = max_u64(reached, frame->sp + facts->dump_room);
-    if (outcome->end == END_OUTERMOST) {
-        union map_value *top = map_insert(&use->tops, facts->lineage.id);
-        top->number = max_u64(top->number, reached);
-    }
-    add_depth(use, (struct stack_depth){.lineage = facts->lineage,
-                                        .sp = frame->sp / GRAIN * GRAIN,
-                                        .reached = reached,
-                                        .is_whole = !is_cut});
-    if (!is_cut && !outcome->stitched)
+    if (outcome->end == END_OUTERMOST)
+        note_top(use, facts, reached);
+    note_unreadable(use, facts, trace);
+    struct site *last = is_cut ? end[-1].site : NULL;
+    if (last && site_rule(last))
+        map_insert(&use->cut_ends, hash_combine(last->function, outcome->caller_sp))->number++;
+    add_depth(use,
+              (struct stack_depth){.lineage = facts->lineage,
+                                   .sp = frame->sp / GRAIN * GRAIN,
+                                   .reached = reached,
+                                   .frames = end - frame,
+                                   .function = last ? last->function : 0,
+                                   .large_in = last && outcome->caller_sp > end[-1].sp + 2ULL * PAGE
+                                                   ? last->info->object
+                                                   : NULL,
+                                   .is_whole = !is_cut});
+    if (!trace_ran_out(outcome) && !outcome->stitched)
         return;
     use->deep_stacks++;
     for (; frame < end; frame++)
@@ -98,7 +165,7 @@ void stack_use_add(struct stack_use *use, const struct sample_facts *facts,
 }
 
 struct depth_need {
-    uint64_t bytes, samples;
+    uint64_t bytes, samples, frames;
     bool is_lower_bound, is_whole;
 };
 
@@ -106,12 +173,15 @@ static struct depth_need need_of(const struct stack_use *use, const struct stack
 {
     const union map_value *known =
         map_find(&use->tops, depth->lineage.id) ?: map_find(&use->tops, depth->lineage.parent);
-    bool has_top = known && !depth->is_whole && known->number + ABOVE_TOP >= depth->reached &&
+    bool has_top = known && !map_find(&use->switchers, depth->lineage.id) && !depth->is_whole &&
+                   known->number + ABOVE_TOP >= depth->reached &&
                    known->number - depth->sp < MAX_STACK_SIZE;
     uint64_t bytes = (has_top ? known->number : depth->reached) - depth->sp;
     return (struct depth_need){
         .bytes = min_u64(bytes, MAX_STACK_SIZE) + ABOVE_TOP,
         .samples = depth->samples,
+        .frames =
+            depth->frames * min_u64(bytes, MAX_STACK_SIZE) / max_u64(depth->reached - depth->sp, 1),
         .is_lower_bound = !depth->is_whole && !has_top,
         .is_whole = depth->is_whole,
     };
@@ -122,10 +192,61 @@ static int compare_largest_first(const void *a, const void *b)
     return COMPARE(((const struct depth_need *)b)->bytes, ((const struct depth_need *)a)->bytes);
 }
 
+static int compare_most_frames_first(const void *a, const void *b)
+{
+    return COMPARE(((const struct depth_need *)b)->frames, ((const struct depth_need *)a)->frames);
+}
+
+static uint64_t frames_needed(const struct stack_use *use, uint64_t spared)
+{
+    AUTO_VECTOR VECTOR(struct depth_need) needs = {0};
+    VECTOR_EACH (depth, &use->depths)
+        VECTOR_PUSH(&needs, need_of(use, depth));
+    VECTOR_SORT(&needs, compare_most_frames_first);
+    uint64_t seen = 0;
+    VECTOR_EACH (need, &needs)
+        if ((seen += need->samples) > spared)
+            return need->frames;
+    return 0;
+}
+
+struct object *stack_use_main_object(const struct stack_use *use)
+{
+    CLEANUP(map_free) struct map calls = {0};
+    struct object *most = NULL;
+    uint64_t most_calls = 0;
+    VECTOR_EACH (function, &use->functions) {
+        struct object *object = function->site->info->object;
+        uint64_t sum = map_insert(&calls, object->index)->number += function->calls;
+        if (sum > most_calls) {
+            most = object;
+            most_calls = sum;
+        }
+    }
+    return most;
+}
+
+double stack_use_share_reached(const struct stack_use *use, double interval)
+{
+    double all = 0, reached = 0;
+    for (size_t i = 0; i < use->cut_ends.count; i++) {
+        double samples = (double)use->cut_ends.entries[i].value.number;
+        all += samples;
+        reached += samples * (1 - exp(-samples / interval));
+    }
+    return all > 0 ? reached / all : 1;
+}
+
+/* The C library's few frames may lack one. */
+bool stack_use_has_frame_pointers(const struct stack_use *use)
+{
+    return use->deep_frames && use->framed >= use->deep_frames - use->deep_frames / 10;
+}
+
 struct dump_need stack_use_need(const struct stack_use *use)
 {
     AUTO_VECTOR VECTOR(struct depth_need) needs = {0};
-    uint64_t all = 0, too_deep = 0, unbounded = 0, beyond_any = 0;
+    uint64_t all = 0, too_deep = 0, unbounded = 0, unreadable = 0, out_of_reach = 0;
     VECTOR_EACH (depth, &use->depths) {
         struct depth_need need = need_of(use, depth);
         all += need.samples;
@@ -133,16 +254,28 @@ struct dump_need stack_use_need(const struct stack_use *use)
             continue;
         too_deep += need.samples;
         unbounded += need.is_lower_bound ? need.samples : 0;
-        beyond_any += need.is_lower_bound || need.bytes > USABLE_DUMP ? need.samples : 0;
+        /* An object that leaves pages of one large frame unwritten does so in its others too. */
+        bool is_unreadable =
+            !need.is_whole &&
+            (map_find(&use->unreadable, depth->function) ||
+             (depth->large_in && map_find(&use->unreadable_objects, depth->large_in->index)));
+        unreadable += is_unreadable ? need.samples : 0;
+        out_of_reach +=
+            is_unreadable || (!need.is_whole && need.bytes > USABLE_DUMP) ? need.samples : 0;
         VECTOR_PUSH(&needs, need);
     }
     VECTOR_SORT(&needs, compare_largest_first);
     struct dump_need result = {
         .of_cut_ones_only = too_deep <= all / 100,
         .samples = all,
-        .too_deep = too_deep,
-        .beyond_any = beyond_any,
+        .unreadable = unreadable,
+        .out_of_reach = out_of_reach,
+        .frames = frames_needed(use, all / 100),
     };
+    VECTOR_EACH (function, &use->functions)
+        if (map_find(&use->unreadable, function->site->function))
+            result.behind_unreadable = max_u64(result.behind_unreadable, function->stacks);
+    result.behind_unreadable = max_u64(result.behind_unreadable, unreadable);
     uint64_t spared = (result.of_cut_ones_only ? too_deep : all) / 100, seen = 0;
     result.is_lower_bound = unbounded > spared;
     VECTOR_EACH (need, &needs) {

@@ -190,6 +190,18 @@ bool event_choice_keeps(const struct event_choice *choice, uint32_t event)
                                          : state->role != ROLE_UNUSED;
 }
 
+/* A timer with far larger dumps than the shown event was recorded to complete that one's stacks. */
+static bool others_only_serve_stitching(const struct event_choice *choice)
+{
+    struct perf_event *const *events = choice->header->events.items;
+    uint64_t shown_dump = events[choice->best_rank - 1]->attr.sample_stack_user;
+    for (size_t i = 0; i < choice->events.count; i++)
+        if (was_left_out(choice, i) && !(choice->wants_evidence && shown_dump && events[i]->unit &&
+                                         events[i]->attr.sample_stack_user >= 2 * shown_dump))
+            return false;
+    return true;
+}
+
 static void note_other_events(const struct event_choice *choice, const char *input_name)
 {
     const struct analyzer_options *options = choice->options;
@@ -198,11 +210,15 @@ static void note_other_events(const struct event_choice *choice, const char *inp
     if (others && !shown && options->event)
         report(options->reporter, REPORT_NOTE, "%s: %s has no samples, unlike %s", input_name,
                options->event, others);
-    else if (others && choice->best_rank)
+    else if (others && choice->best_rank && !others_only_serve_stitching(choice))
         report(options->reporter, REPORT_NOTE,
                "%s: showing %s; it also has %s: choose with --event NAME or --event all%s",
                input_name, choice->header->events.items[choice->best_rank - 1]->family, others,
                source_of_waits(choice->header) ? ", or add the waits with --weight wall" : "");
+    else if (others && choice->best_rank)
+        report(options->reporter, REPORT_NOTE,
+               "%s: showing %s, completed from the large dumps of %s", input_name,
+               choice->header->events.items[choice->best_rank - 1]->family, others);
 }
 
 struct error *event_choice_end(struct event_choice *choice, const char *input_name)

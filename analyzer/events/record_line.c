@@ -41,6 +41,7 @@ static const struct perf_option {
     {"no-buildid-cache", 'N', NO_VALUE},
     {"off-cpu", 0, NO_VALUE},
     {"overwrite", 0, NO_VALUE},
+    {"all-cpus", 'a', NO_VALUE},
     {"switch-output", 0, MAY_HAVE_VALUE},
     {"affinity", 0, NEEDS_VALUE},
     {"clang-opt", 0, NEEDS_VALUE},
@@ -164,6 +165,18 @@ const char *record_line_value(const char *const *words, size_t count, const char
     return value;
 }
 
+static size_t program_index(const struct parsed_line *line, const char *const *words, size_t count)
+{
+    return line->rest + (line->rest < count && strcmp(words[line->rest], "--") == 0);
+}
+
+const char *record_line_program(const char *const *words, size_t count)
+{
+    CLEANUP(parsed_line_free) struct parsed_line line = parse(words, count);
+    size_t index = program_index(&line, words, count);
+    return line.first && index < count ? words[index] : NULL;
+}
+
 static void write_next_word(struct writer *out, const char *word)
 {
     write_char(out, ' ');
@@ -208,6 +221,13 @@ void write_record_line(struct writer *out, const char *const *words, size_t coun
     VECTOR_EACH (option, &line.options)
         if (!is_removed(option, change.removed))
             write_option(out, option);
-    for (size_t i = line.rest; i < count; i++)
+    if (change.appended)
+        write_format(out, " %s", change.appended);
+    for (size_t i = line.rest, program = program_index(&line, words, count); i < count; i++) {
+        if (i == program && change.before_program)
+            write_format(out, " %s", change.before_program);
         write_next_word(out, words[i]);
+        if (i == program && change.after_program)
+            write_format(out, " %s", change.after_program);
+    }
 }

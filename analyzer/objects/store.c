@@ -194,6 +194,11 @@ struct origin *object_store_add_origin(struct object_store *store, const struct 
     return origin;
 }
 
+bool object_store_uses_archive(const struct object_store *store)
+{
+    return store->archive;
+}
+
 void object_store_use_archive(struct object_store *store, struct archive_contents *archive)
 {
     drop_archive(TAKE(store->archive));

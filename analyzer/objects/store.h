@@ -57,6 +57,7 @@ struct origin *object_store_add_origin(struct object_store *store,
  * places that the user named; or with NULL from the usual places again. The store takes over the
  * archive. */
 void object_store_use_archive(struct object_store *store, struct archive_contents *archive);
+bool object_store_uses_archive(const struct object_store *store);
 
 /* The object that a mapping shows. Give it every executable mapping, in order, sampled or not: one
  * may tell about another, as a jitdump file's does. It is one hash lookup. */

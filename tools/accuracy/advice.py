@@ -11,7 +11,7 @@ from tools.common.table import percent, print_table
 
 def examine(scripts: Scripts, recording: pathlib.Path, *options: str) -> Any:
     return json.loads(subprocess.check_output(
-        [str(scripts.program), "doctor", "--json", *options, str(recording)],
+        [str(scripts.program), "doctor", "-q", "--json", *options, str(recording)],
         env=scripts.recorder.environment))
 
 

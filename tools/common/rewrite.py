@@ -27,14 +27,16 @@ def rewrite(data: perf.PerfData, target: pathlib.Path, sample_at: Callable[[int,
     partial.rename(target)
 
 
-def shorten_dumps(source: pathlib.Path, target: pathlib.Path, limit: int) -> None:
-    """As if it had been recorded with --call-graph dwarf,LIMIT."""
+def shorten_dumps(source: pathlib.Path, target: pathlib.Path, limit: int,
+                  keep_every: int = 0) -> None:
+    """As if it had been recorded with --call-graph dwarf,LIMIT, but for one sample in so many."""
     data = perf.PerfData(source)
+    kept = set(data.samples()[keep_every // 2::keep_every]) if keep_every else set()
 
     def shortened(offset: int, size: int) -> bytes:
         _, dump = data.user_state(offset)
         old = data.word(dump)
-        if old <= limit:
+        if old <= limit or offset in kept:
             return data.data[offset:offset + size]
         valid = min(data.word(dump + 8 + old), limit)
         return b"".join((

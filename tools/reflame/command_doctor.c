@@ -118,7 +118,8 @@ const struct command doctor_command = {
     .name = "doctor",
     .operands = OPERANDS_ONE_INPUT,
     .summary = "Say why frames are unknown or stacks are cut, and how to fix it",
-    .description = "Prints how many samples have complete and fully named stacks, and then each "
+    .description = "Prints how many samples have complete stacks and how many frames have names, "
+                   "and then each "
                    "cause of the rest, largest first, with its evidence and a fix to paste. "
                    "`-v` adds every place that was searched, and explains findings under 1% too.",
     .examples = EXAMPLES(

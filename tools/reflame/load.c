@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "analyzer/annotate/lister.h"
-#include "analyzer/doctor/health.h"
+#include "analyzer/doctor/hint.h"
 #include "analyzer/load/inputs.h"
 #include "tools/reflame/console.h"
 #include "tools/reflame/rerun.h"
@@ -144,10 +144,9 @@ static void prepare_hint(struct run *run, const char *operand, const struct prof
 {
     if (!loader_has_analyzed(run->inputs->loader) || run->inputs->hint || run->general->quiet)
         return;
-    struct health health = health_of(profile);
     CLEANUP(writer_free) struct writer arguments = {0};
     write_doctor_arguments(&arguments, run, operand);
-    run->inputs->hint = health_hint(&health, writer_text(&arguments));
+    run->inputs->hint = closing_hint(profile, writer_text(&arguments));
 }
 
 void load_report_hint(const struct run *run)

@@ -31,7 +31,7 @@ static void write_text_rows(struct sheet *sheet, const struct health *health,
     if (health->complete) {
         write_format(&sheet->line, "%s of the stacks are complete, and %s stitched.",
                      format_share(health->complete, health->samples).text,
-                     format_share(health->stitched, health->samples).text);
+                     format_share(health->completed_by_stitching, health->samples).text);
         sheet_end_line(sheet);
     }
     if (count) {

@@ -11,6 +11,8 @@ import shutil
 import subprocess
 import sys
 
+from tools.workloads import programs
+
 SOURCES = pathlib.Path(__file__).resolve().parent
 DWARF_WORKLOADS = ("fio", "gxx", "python")
 WORKLOADS = (*DWARF_WORKLOADS, "fio-fp")
@@ -47,7 +49,14 @@ class Recorder:
                                    workload_command(workload, seconds),
                                    "-F", str(frequency), "--call-graph", graph, *flags)
 
-    def record_command(self, name: str, command: list[str], *flags: str) -> pathlib.Path:
+    def record_program(self, program: str, variant: str, *flags: str) -> pathlib.Path:
+        """One of Debian's programs, whose output and exit status do not matter."""
+        programs.write_inputs(self.folder)
+        return self.record_command(f"{program}-{variant}", programs.command(program), *flags,
+                                   is_quiet=True)
+
+    def record_command(self, name: str, command: list[str], *flags: str,
+                       is_quiet: bool = False) -> pathlib.Path:
         path = self.path(name)
         if path.exists():
             return path
@@ -60,9 +69,10 @@ class Recorder:
         done = subprocess.run(
             ["perf", "record", "-q", "-m", "4096", "-e", "cpu-clock", *flags, "-o", partial,
              *command],
-            cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL)
+            cwd=self.folder, env=self.environment, stdin=subprocess.DEVNULL,
+            capture_output=is_quiet)
         (self.folder / "fio.bin").unlink(missing_ok=True)
-        if done.returncode:
+        if done.returncode and not (is_quiet and partial.exists() and partial.stat().st_size):
             sys.exit(f"perf could not record {name}. It needs root, or kernel."
                      "perf_event_paranoid at most 1 and 16 MiB of locked memory for each core.")
         return partial.rename(path)

@@ -137,7 +137,7 @@ class FileCauses(doctor.TestCase):
         finding = self.doctor()["findings"][0]
         self.assertEqual(finding["cause"], "jit-map-missing")
         self.assertIn(f"{finding['object']}: no such file", finding["evidence"])
-        self.assertIn("--perf-basic-prof", finding["fix"])
+        self.assertIn("no runtime that reflame knows", finding["fix"])
         (self.scratch / "code").rename(self.scratch / pathlib.Path(finding["object"]).name)
         self.assert_healthy()
 

@@ -36,7 +36,7 @@ class Report(doctor.TestCase, views.TestCase):
         done = self.reflame("doctor", recording, *options, "--fail-under", "100")
         samples = self.reflame_json("info", recording)["samples"]
         self.assertEqual(done.stdout, f"{recording}: {samples:,} samples\n"
-                         "  Complete stacks  100.00%\n  Fully named      100.00%\n\nAll clear.\n")
+                         "  Complete stacks  100.00%\n  Named frames     100.00%\n\nAll clear.\n")
         self.assertEqual(done.stderr + self.reflame("fold", recording, *options).stderr, "")
 
     def test_json(self):
@@ -91,8 +91,8 @@ class Report(doctor.TestCase, views.TestCase):
 
     def test_hint_names_the_cause_and_the_command(self):
         recording, *_ = self.demo()
-        hint = ("reflame: the binary was not found (object-missing, 100.00% of samples); "
-                "`reflame doctor{}` says what to do\n")
+        hint = ("reflame: /tmp/reflame-fixture/app/demo: the binary was not found "
+                "(object-missing, 100.00% of samples); `reflame doctor{}` says what to do\n")
         for name, arguments, shown in [
                 ("perf.data", [], ""), ("a b.data", ["a b.data"], " 'a b.data'"),
                 ("-x", ["--", "-x"], " ./-x"), ("x", ["x", "x"], " INPUT"),
