@@ -13,6 +13,7 @@ enum {
     MAX_ATTEMPTS = 16,
     /* See is_entry_point(). The label is at most five instructions in. */
     MAX_ENTRY_LABEL_OFFSET = 20,
+    FUNCTION_ALIGNMENT = 16, /* At -O2, on the machines that have likely entries. */
     /* A region's budget. glibc takes about half a step for each byte on every machine, and up to
      * 40,000 more for the cold parts that lie together, so only code that defeats the analysis uses
      * it up. A step takes about 90 ns. */
@@ -56,7 +57,7 @@ static void mark_calls_before_padding(struct region_map *map)
         if (return_address && instruction.is_padding)
             continue;
         if (return_address && instruction.address > return_address &&
-            instruction.address % map->text->set->entry_alignment == 0 &&
+            instruction.address % FUNCTION_ALIGNMENT == 0 &&
             !(address_info_at(map, instruction.address)->marks & MARK_BLOCK_START))
             address_info_at(map, return_address)->marks |= MARK_NO_RETURN;
         return_address = instruction.flow == FLOW_CALL ? instruction_end(&instruction) : 0;
@@ -242,7 +243,7 @@ struct region_analysis *region_analysis_run(const struct machine_code *text, str
     if (!size)
         return analysis;
     mark_targets(&dataflow->map);
-    if (region.is_from_scan && text->set->entry_alignment > text->set->alignment)
+    if (region.is_from_scan)
         mark_calls_before_padding(&dataflow->map);
     dataflow->is_thumb = machine_code_is_thumb(text, range);
 
