@@ -2,7 +2,7 @@
 import os
 import pathlib
 
-from tools.bench.bench import Bench, samply_import, samply_import
+from tools.bench.bench import Bench, samply_import
 
 FUNCTION = '() { for x in "$1" a b; do if [ -e "$x" ]; then echo "${x%.c}" | sort; fi; done; }\n'
 PAGE = """<body><script>
