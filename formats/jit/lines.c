@@ -23,6 +23,8 @@ static struct bytes read_damaged_name(struct line_reader *reader, size_t previou
 {
     struct cursor *entries = &reader->entries;
     struct bytes rest = {entries->data + entries->offset, cursor_left(entries)};
+    if (!rest.data)
+        return (struct bytes){0};
     for (size_t size = 0; size + 1 + ENTRY_HEAD_SIZE < rest.size; size++) {
         if (!rest.data[size] &&
             load_u64(rest.data + size + 1, entries->big_endian) - reader->base <= reader->size) {

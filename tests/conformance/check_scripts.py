@@ -56,7 +56,8 @@ class CPython(TestCase):
     def test_maps_and_jitdumps(self):
         cases = [("python-3.12", "perf"), ("python-3.13", "perf_jit")]
         if THOROUGH:
-            cases += [("python-3.13", "perf"), ("python-new", "perf"), ("python-new", "perf_jit")]
+            cases += [("python-3.13", "perf"), *itertools.product(["python-3.14", "python-new"],
+                                                                  ["perf", "perf_jit"])]
         for environment, option in cases:
             python = conda.need(environment, "bin/python")
             self.check(f"{self.execute(python, '-V').stdout.strip()} -X {option}",

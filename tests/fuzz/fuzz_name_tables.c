@@ -36,6 +36,9 @@ static void read_go(struct bytes input)
         struct object_frame frames[GO_MAX_FRAMES];
         go_function_frames_read(&table, i, &function);
         size_t count = go_frames_at(&function, function.range.start + i, frames);
+        struct go_stack_use use = {0};
+        go_stack_use_at(&table, function.range.start + i, &use);
+        VECTOR_FREE(&use.sizes);
         for (size_t frame = 0; frame + 1 < count; frame++)
             check_name(&input, frames[frame].name);
     }

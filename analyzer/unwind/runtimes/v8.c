@@ -130,7 +130,7 @@ static bool script_function(const struct stack_dump *dump, uint64_t fp, struct o
         if (header < MIN_HEADER || header > MAX_HEADER || !is_script_code(entries[i].name))
             continue;
         if (found && (found->name.size != entries[i].name.size ||
-                      memcmp(found->name.data, entries[i].name.data, found->name.size)))
+                      memcmp(found->name.data, entries[i].name.data, found->name.size) != 0))
             return false;
         found = found ?: &entries[i];
     }
