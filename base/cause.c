@@ -11,6 +11,8 @@ static const struct {
     [CAUSE_STACK_UNREADABLE] = {"stack-unreadable", "the kernel could not copy the stack"},
     [CAUSE_GOROUTINE_STACK] = {"goroutine-stack-missing",
                                "Go had switched from the goroutine's stack to the system stack"},
+    [CAUSE_VIRTUAL_THREAD] = {"virtual-thread-frames",
+                              "the JVM keeps a resumed virtual thread's outer frames on its heap"},
     [CAUSE_NO_UNWIND_INFO] = {"no-unwind-info", "the code has no usable unwind information"},
     [CAUSE_ANALYSIS_LIMIT] =
         {"analysis-limit", "the code has no unwind tables, and is beyond the limits of analysis"},

@@ -216,6 +216,13 @@ static enum record_state record_of_callee(struct chain_reader *reader)
     return reader->records == RECORDS_KEPT ? RECORD_UNKNOWN : RECORD_ABSENT;
 }
 
+static bool is_return_barrier(const struct chain_reader *reader, struct site *caller)
+{
+    return reader->last && reader->last->info == caller->info &&
+           caller->info->object->kind == OBJECT_JIT &&
+           evidence_runtime(reader->chain->evidence, caller).role == CODE_RETURN_BARRIER;
+}
+
 /* False if the entry is no caller. */
 static bool take_caller(struct chain_reader *reader, struct site *caller)
 {
@@ -227,6 +234,12 @@ static bool take_caller(struct chain_reader *reader, struct site *caller)
     if (!site_is_return_address(caller) ||
         (site_is_entry_stub(caller) && record != RECORD_PRESENT && !switched_stacks))
         return false;
+    if (is_return_barrier(reader, caller)) {
+        if (!VECTOR_LAST(&reader->trace->frames).gap)
+            trace_skip(reader->trace, CAUSE_VIRTUAL_THREAD);
+        reader->last = NULL;
+        return true;
+    }
     struct site *between = record != RECORD_ABSENT ? NULL
                            : switched_stacks       ? caller_of_stack_switch(reader, caller)
                                                    : interpreter_of_handler(reader);
@@ -273,7 +286,7 @@ static bool ends_in_start(const struct chain_reader *reader, struct site *last, 
                         (inner && site_rule(inner)->flags & RULE_IMPLICIT_RECORD);
     return ends_cleanly && !chain->at_limit &&
            (evidence_in_start(chain->evidence, last) ||
-            unwind_info_is_entry(last->info, site_instruction(last)));
+            unwind_info_in_entry_point(last->info, site_instruction(last)));
 }
 
 /* Whether a frame in this object that was not recognized as outermost must have a caller. In a

@@ -184,7 +184,7 @@ static bool is_clone(struct site *site)
     /* Without symbols, the wrapper is known by that code, whose CFI says that it has no caller. */
     for (unsigned ahead = PROBE_STEP; ahead <= CHILD_CODE_DISTANCE; ahead += PROBE_STEP)
         if (unwind_info_cfi_is_outermost(site->info, site->address + ahead))
-            return !unwind_info_is_entry(site->info, site->address + ahead);
+            return !unwind_info_in_entry_point(site->info, site->address + ahead);
     return false;
 }
 
@@ -289,8 +289,8 @@ struct call_found evidence_calls(struct evidence *evidence, struct site *caller,
     return ask_calls(evidence, ASK_CALLS, caller, callee);
 }
 
-struct call_found evidence_calls_directly(struct evidence *evidence, struct site *caller,
-                                          struct site *callee)
+struct call_found evidence_calls_without_jumps(struct evidence *evidence, struct site *caller,
+                                               struct site *callee)
 {
     return ask_calls(evidence, ASK_CALLS_DIRECTLY, caller, callee);
 }
@@ -373,6 +373,6 @@ bool evidence_may_lie_between(struct evidence *evidence, struct site *caller, st
     site_rule(called);
     site_rule(callee);
     return called->function != callee->function &&
-           (evidence_calls_directly(evidence, called, callee).reach == REACH_YES ||
+           (evidence_calls_without_jumps(evidence, called, callee).reach == REACH_YES ||
             evidence_leads_to(evidence, called, callee));
 }

@@ -19,7 +19,8 @@ static inline bool site_is_return_address(struct site *site)
     return site && site_rule(site) && (site->call != CALL_NONE || site->is_synthetic);
 }
 
-/* Whether the call that returns to `caller` can be running `callee` directly. */
+/* Whether the call that returns to `caller` can be running `callee` with no frame between: it calls
+ * that function, or one that gets there by tail calls. */
 enum reach evidence_reaches(struct evidence *evidence, struct site *caller, struct site *callee);
 
 /* Whether two sites lie in one function. Accepts NULL. */
@@ -69,8 +70,8 @@ struct call_found {
 struct call_found evidence_calls(struct evidence *evidence, struct site *caller,
                                  struct site *callee);
 /* The same without following jumps out of the called functions, which is much quicker. */
-struct call_found evidence_calls_directly(struct evidence *evidence, struct site *caller,
-                                          struct site *callee);
+struct call_found evidence_calls_without_jumps(struct evidence *evidence, struct site *caller,
+                                               struct site *callee);
 
 /* Whether the function around `caller` leads to `callee` by way of other functions, all of which
  * can return within a few instructions of it. */

@@ -17,7 +17,7 @@ enum site_role {
 };
 
 enum {
-    NO_FUNCTION = (1 << 27) - 1
+    NO_FUNCTION = (1 << 27) - 1 /* The largest function_offset. */
 };
 
 struct site {

@@ -192,7 +192,7 @@ struct runtime_code unwind_info_runtime_at(struct unwind_info *info, uint64_t ad
     return code;
 }
 
-bool unwind_info_is_entry(struct unwind_info *info, uint64_t address)
+bool unwind_info_in_entry_point(struct unwind_info *info, uint64_t address)
 {
     /* The entry point of the i386 vDSO is the function that makes system calls. */
     if (info->object->kind != OBJECT_FILE)

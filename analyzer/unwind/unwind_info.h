@@ -67,4 +67,4 @@ bool unwind_info_function_is(struct unwind_info *info, uint64_t address, const c
 /* The language runtime that the function around an address is a part of. */
 struct runtime_code unwind_info_runtime_at(struct unwind_info *info, uint64_t address);
 /* Whether the address is in the function at the ELF entry point. */
-bool unwind_info_is_entry(struct unwind_info *info, uint64_t address);
+bool unwind_info_in_entry_point(struct unwind_info *info, uint64_t address);

@@ -61,7 +61,7 @@ static struct site *find_caller(struct evidence *evidence, struct site *leaf,
         for (size_t i = 0; i < COUNT_OF(calls); i++)
             if (evidence_reaches(evidence, calls[i], leaf) == REACH_YES)
                 return evidence_may_lie_between(evidence, calls[i], leaf) ? NULL : calls[i];
-        struct call_found call = evidence_calls_directly(evidence, frame->site, leaf);
+        struct call_found call = evidence_calls_without_jumps(evidence, frame->site, leaf);
         /* For a frame with an exact address, tail calls were followed just above. */
         if (call.reach == REACH_NO && frame->site->role == SITE_FUNCTION)
             call = evidence_calls(evidence, frame->site, leaf);
@@ -81,7 +81,7 @@ static struct site *find_library_call(struct evidence *evidence, struct site *le
 {
     for (*index = 0; *index < near_frames(found); ++*index) {
         struct site *site = found->frames.items[*index].site;
-        struct call_found call = evidence_calls_directly(evidence, site, leaf);
+        struct call_found call = evidence_calls_without_jumps(evidence, site, leaf);
         if (call.reach == REACH_MAYBE && site->role == SITE_FUNCTION)
             return call.site;
         struct site *returned_to = last_call(site);
@@ -112,7 +112,7 @@ static bool share_frame(struct evidence *evidence, struct site *leaf, struct sit
     if (evidence_same_function(leaf, site) || is_near_in_unknown_code(leaf, site))
         return true;
     struct code *code = leaf && leaf->info == site->info ? unwind_info_code(leaf->info) : NULL;
-    return code && evidence_calls_directly(evidence, site, leaf).reach == REACH_NO &&
+    return code && evidence_calls_without_jumps(evidence, site, leaf).reach == REACH_NO &&
            (code_reaches(code, evidence_function_site(leaf)->address, site_instruction(site)) ==
                 REACH_YES ||
             (code_reaches(code, evidence_function_site(site)->address, leaf->address) ==

@@ -159,13 +159,20 @@ static struct site *script_site(const struct runtime_frame *frame)
     return site_at(walk->generated, address + 1, SITE_RETURN);
 }
 
-/* Shows an interpreter frame as its script function. A sampled address always stays the leaf. */
+/* Shows an interpreter frame as its script function, and a return barrier as a gap. A sampled
+ * address always stays the leaf. */
 static void show_owner(const struct runtime_frame *frame, enum record_owner owner,
                        struct trace *trace)
 {
     bool is_interpreter = frame->code.role == CODE_INTERPRETER;
     if (owner == OWNER_THIS_FRAME && is_interpreter && frame->at->site->role == SITE_RETURN) {
         VECTOR_LAST(&trace->frames).site = script_site(frame) ?: frame->at->site;
+    } else if (frame->code.role == CODE_RETURN_BARRIER) {
+        const struct trace_frame *last = &VECTOR_LAST(&trace->frames);
+        if (trace->frames.count > 1 && last[-1].site && is_generated(last[-1].site))
+            trace->frames.count--;
+        if (!VECTOR_LAST(&trace->frames).gap)
+            trace_skip(trace, CAUSE_VIRTUAL_THREAD);
     } else if (owner == OWNER_INTERPRETER) {
         struct site *script = script_site(frame);
         if (script)
@@ -201,9 +208,10 @@ static enum step_result step_by_frame_pointer(const struct runtime_frame *frame,
                               : NULL;
     if (!site_is_return_address(caller))
         return NO_RULE;
-    if (owner == OWNER_FURTHER_OUT ||
-        (owner == OWNER_THIS_FRAME &&
-         evidence_reaches(walk->evidence, caller, at->site) == REACH_NO))
+    bool is_direct = owner == OWNER_INTERPRETER ||
+                     (owner == OWNER_THIS_FRAME &&
+                      evidence_reaches(walk->evidence, caller, at->site) != REACH_NO);
+    if (!is_direct && !VECTOR_LAST(&trace->frames).gap)
         trace_skip(trace, CAUSE_NO_UNWIND_INFO);
     at->compiler_keeps_records |=
         owner == OWNER_THIS_FRAME && frame->code.role == CODE_COMPILED && is_listed(at->site);

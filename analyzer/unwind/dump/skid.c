@@ -114,7 +114,7 @@ static bool try_other_functions(struct skid_search *search)
     return false;
 }
 
-static bool has_gap_under_leaf(const struct trace *trace)
+static bool lacks_leaf_caller(const struct trace *trace)
 {
     return trace->frames.count < 2 || trace->frames.items[1].gap;
 }
@@ -134,7 +134,7 @@ static bool repair(struct skid_search *search, struct trace *trace)
      * called the leaf. */
     if (try_other_functions(search)) {
         place_leaf(search->walk.evidence, search->leaf, search->found, trace);
-        if (!has_gap_under_leaf(trace))
+        if (!lacks_leaf_caller(trace))
             return true;
     }
     if (!try_function(search, search->leaf, NULL))
@@ -145,7 +145,7 @@ static bool repair(struct skid_search *search, struct trace *trace)
 
 void skid_mark_unproven_caller(struct evidence *evidence, struct trace *trace)
 {
-    if (has_gap_under_leaf(trace))
+    if (lacks_leaf_caller(trace))
         return;
     struct site *leaf = trace->frames.items[0].site, *caller = trace->frames.items[1].site;
     if (caller->role != SITE_RETURN || !site_is_return_address(caller))
@@ -178,7 +178,7 @@ void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct reg
     struct trace_frame first = trace->frames.items[0];
     struct trace_outcome failure = trace->outcome;
     if (repair(&search, trace)) {
-        if (!has_gap_under_leaf(trace))
+        if (!lacks_leaf_caller(trace))
             trace->frames.items[1].method = METHOD_REPAIRED;
         trace->outcome.skid = true;
         return;

@@ -13,5 +13,5 @@ void skid_walk(const struct dump_walk *walk, struct site *leaf, const struct reg
 
 /* Call it after skid_walk(). Suppose that f() calls g() by pointer, g() calls the leaf, and the
  * leaf returned during the skid. The walk then shows the leaf directly under f(), and a call by
- * pointer cannot be checked. Where that may have happened, this puts a gap above the leaf. */
+ * pointer cannot be checked. Where that may have happened, this puts a gap between the two. */
 void skid_mark_unproven_caller(struct evidence *evidence, struct trace *trace);

@@ -41,7 +41,7 @@ static void finish(const struct dump_walk *walk, enum step_result result, struct
     else if (ran_out && walk->dump_is_full && !changed_stacks)
         trace_cut(trace, CAUSE_STACK_DUMP_TOO_SMALL);
     else if (last && !trace->outcome.bad_caller &&
-             unwind_info_is_entry(last->info, site_instruction(last)))
+             unwind_info_in_entry_point(last->info, site_instruction(last)))
         trace->outcome.end = END_OUTERMOST; /* Some entry points lack CFI that says so. */
     else if (ran_out || changed_stacks)
         trace_cut(trace, CAUSE_STACK_UNREADABLE);

@@ -53,6 +53,10 @@ static enum code_role role_of_generated(struct bytes name)
     if (name_is(name, "vtable chunks") || name_is(name, "vtable stub") ||
         name_is(name, "itable stub"))
         return CODE_DISPATCH;
+    /* A virtual thread resumes with its innermost frames only, which return to cont_returnBarrier.
+     * The byte before that stub is cont_thaw's last. */
+    if (name_is(name, "cont_thaw") || name_starts_with(name, "StubRoutines (continuation"))
+        return CODE_RETURN_BARRIER;
     if (is_stub_with_record(name))
         return CODE_PLAIN;
     return is_method(name) ? CODE_COMPILED : CODE_FOREIGN;
@@ -153,7 +157,7 @@ static bool find_rule(const struct arch *arch, const struct generated_function *
                       uint64_t offset, bool in_call, struct unwind_rule *rule)
 {
     enum code_role role = role_of_generated(function->name);
-    if (role == CODE_INTERPRETER)
+    if (role == CODE_INTERPRETER || role == CODE_RETURN_BARRIER)
         return frame_record_rule(arch, rule);
     struct bytes code = function->instructions;
     struct method_prologue prologue;
@@ -210,7 +214,7 @@ static bool has_record_between(const struct frame_query *query, bool has_sender_
 
 static enum record_owner record_owner(const struct frame_query *query, struct unwind_rule *rule)
 {
-    if (query->role == CODE_PLAIN || query->role == CODE_DISPATCH)
+    if (query->role != CODE_COMPILED && query->role != CODE_INTERPRETER)
         return query->in_call ? OWNER_THIS_FRAME : OWNER_UNDECIDED;
     const struct arch *arch = query->dump->arch;
     int word = arch->word_size;

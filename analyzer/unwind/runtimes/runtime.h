@@ -19,6 +19,8 @@ enum code_role {
     CODE_INTERPRETER,  /* Each of its frames stands for a function of the script. */
     CODE_HANDLER,      /* The interpreter calls it to run one bytecode, often with no frame. */
     CODE_STACK_SWITCH, /* Its callees run on another stack than its callers. */
+    /* As a caller of generated code it is no frame, but stands for frames that are on the heap. */
+    CODE_RETURN_BARRIER,
 };
 
 /* One frame of a stack dump. */

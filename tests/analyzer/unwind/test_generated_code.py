@@ -179,6 +179,14 @@ class HotSpot(TestCase):
                 self.check_dump("middle;A.f", ip, *[self.at.outer_other, 0, None][3 - words:])
                 ip += len(code) // 2
 
+    def test_a_virtual_threads_return_barrier_is_a_gap(self):
+        self.write_map((CODE, 256, self.METHOD), (OTHER, 64, "cont_thaw"),
+                       (OTHER + 64, 64, "cont_returnBarrier"))
+        self.check_dump(f"middle;[skipped];{self.METHOD}", CODE, OTHER + 64, 0, None, fp=2,
+                        sp=STACK + 8)
+        causes = [finding["cause"] for finding in self.reflame_json("doctor")["findings"]]
+        self.assertIn("virtual-thread-frames", causes)
+
     def test_a_chain_through_methods_needs_evidence_of_their_records(self):
         for methods, gap in ((1, True), (2, True), (3, False)):
             recording = self.generated()
