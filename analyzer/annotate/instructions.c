@@ -137,6 +137,19 @@ static bool leads_forward_to(const struct listed_instruction *instructions, uint
     return is_reached[tail - head];
 }
 
+/* A jump to a function's entry from just after a call runs its prologue again, and is no loop: Go
+ * does that when it has grown the stack. */
+static bool restarts_function(const struct listed_instruction *instructions, uint32_t first,
+                              uint32_t jump)
+{
+    if (instructions[jump].target != first)
+        return false;
+    uint32_t before = jump;
+    while (before > first && instructions[before - 1].role == INSTRUCTION_PLAIN)
+        before--;
+    return before > first && instructions[before - 1].role == INSTRUCTION_CALL;
+}
+
 static void link_jumps(struct code_listing *listing, const uint64_t *targets, uint32_t first)
 {
     struct listed_instruction *all = listing->instructions.items;
@@ -152,6 +165,7 @@ static void link_jumps(struct code_listing *listing, const uint64_t *targets, ui
     for (uint32_t i = first; i < end; i++)
         all[i].closes_loop = all[i].role != INSTRUCTION_CALL && all[i].target <= i &&
                              i - all[i].target <= MAX_LOOP_LENGTH &&
+                             !restarts_function(all, first, i) &&
                              leads_forward_to(all, all[i].target, i);
 }
 

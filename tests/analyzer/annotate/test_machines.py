@@ -122,6 +122,15 @@ class Objects(annotating.TestCase):
         self.assertIn("where the function starts", function["problem"])
         self.assertEqual(texts(function), ["incq %rax"])
 
+    def test_a_jump_to_the_entry_is_a_loop_unless_it_follows_a_call(self):
+        for body, is_loop in ("inc %eax", True), ("call main; inc %eax", False):
+            program = self.compile(f"""int main(void) {{ return 0; }}
+            asm(".text; .type again, @function; again: mark_in_0: dec %edi; je 1f; {body};"
+                "jmp again; 1: ret; .size again, . - again");""", "-Wl,--build-id")
+            self.sample_at(program, [self.marks(program)["in"]])
+            (function,) = self.annotate("perf.data")
+            self.assertEqual(any("loops_to" in each for each in function["instructions"]), is_loop)
+
     def test_a_cold_part(self):
         source = symbols.MARK + """
         __attribute__((cold, noinline)) void complain() { MARK(other); }
