@@ -32,7 +32,8 @@ static struct shown_step describe_step(const struct trace *trace, size_t index)
                                    .gap = gap_cause(site, frame->gap)};
     struct shown_step step = {
         .name = site_name(site),
-        .address = site ? site->address : unmapped_address(frame),
+        .address = site ? generated_location_address(site->info->object, site->address)
+                        : unmapped_address(frame),
         .sp = frame->sp,
         .object = site ? site->info->object->path : NULL,
         .found_by = frame_method_name(frame->method),

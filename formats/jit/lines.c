@@ -62,6 +62,22 @@ static struct bytes file_in_name(struct bytes name, size_t size)
                                                           : (struct bytes){0};
 }
 
+/* perf's JVM agent, which names methods "LProg;leaf(I)I", passes on HotSpot's own addresses. Each
+ * is where the instructions of its line end: for a call, the return address. */
+static bool lists_ends(struct bytes name)
+{
+    return name.size && name.data[0] == 'L' && memchr(name.data, ';', name.size) &&
+           memchr(name.data, '(', name.size);
+}
+
+static void turn_ends_into_starts(jit_lines *lines)
+{
+    VECTOR_PUSH(lines, (struct jit_line){0});
+    for (size_t i = lines->count - 1; i > 0; i--)
+        lines->items[i].offset = lines->items[i - 1].offset;
+    lines->items[0].offset = 0;
+}
+
 void jit_lines_read(const struct code_map *map, const struct jit_code *code, jit_lines *lines)
 {
     const struct jit_details *details = code_map_details(map, code);
@@ -92,6 +108,8 @@ void jit_lines_read(const struct code_map *map, const struct jit_code *code, jit
     }
     if (lines->count)
         sort_by_address(lines->items, lines->count, sizeof *lines->items);
+    if (lists_ends(code->name))
+        turn_ends_into_starts(lines);
 }
 
 const struct jit_line *jit_lines_find(const jit_lines *lines, uint64_t offset)

@@ -7,7 +7,7 @@
 struct jit_line {
     uint64_t offset;
     struct bytes file; /* Empty if it is not known. */
-    uint32_t line;
+    uint32_t line;     /* 0 if it is not known. */
 };
 
 typedef VECTOR(struct jit_line) jit_lines;

@@ -1,4 +1,5 @@
 """Language runtimes, which lay out their stacks in their own ways."""
+import itertools
 import os
 import re
 
@@ -26,14 +27,15 @@ class Runtimes(control_flow.TestCase):
                                   if "newproc.abi0;runtime.systemstack" in stack], [])
 
     def test_go_keeps_its_chain_through_stack_switches(self):
-        for go in harness.need("go"), conda.need("go-new", "bin/go"):
-            for output in (["-o", "program"], ["-o", "stripped", "-ldflags=-s -w"]):
-                self.execute(go, "build", *output, harness.TESTDATA / "runtimes/switches.go",
-                             env={"GOCACHE": str(harness.BUILD / "go-cache"), "CC": "gcc",
-                                  "CGO_ENABLED": "1", "GOTOOLCHAIN": "local"})
-            for program in "./program", "./stripped":
-                with self.subTest(go=go, program=program):
-                    self.check_switches(program)
+        builds = list(itertools.product([harness.need("go"), conda.need("go-new", "bin/go")],
+                                        ["-ldflags=-s -w", "-ldflags="]))
+        for go, flag in builds if os.environ.get("REFLAME_THOROUGH") else (builds[0], builds[-1]):
+            self.execute(go, "build", "-o", "program", flag,
+                         harness.TESTDATA / "runtimes/switches.go",
+                         env={"GOCACHE": str(harness.BUILD / "go-cache"), "CC": "gcc",
+                              "CGO_ENABLED": "1", "GOTOOLCHAIN": "local"})
+            with self.subTest(go=go, flag=flag):
+                self.check_switches("./program")
 
     def check_switches(self, program):
         stacks = [stack.replace(".abi0", "") for stack in self.stacks([program], call_graph="fp")]

@@ -106,6 +106,20 @@ TEST(earlier_code_at_an_address_is_found_in_turn)
     assert_int_equal(order, 10);
 }
 
+/* A search that looked at every function over an address would need 10^11 steps here. */
+TEST(addresses_that_are_reused_very_often)
+{
+    enum {
+        COUNT = 300000
+    };
+    CLEANUP(code_map_free) struct code_map map = {0};
+    for (uint64_t i = 0; i < COUNT; i++)
+        code_map_add(&map, i % 64, 128, i, (struct bytes){0});
+    code_map_finish(&map);
+    for (uint64_t time = 0; time < COUNT; time++)
+        assert_int_equal(code_map_find(&map, 100, time)->order, time);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -113,6 +127,7 @@ int main(void)
         cmocka_unit_test(a_jitdump_in_either_byte_order),
         cmocka_unit_test(a_cut_jitdump_keeps_its_whole_records),
         cmocka_unit_test(the_tree_finds_what_a_scan_does),
+        cmocka_unit_test(addresses_that_are_reused_very_often),
         cmocka_unit_test(earlier_code_at_an_address_is_found_in_turn),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,6 +37,16 @@ TEST(a_line_holds_up_to_the_next_and_moves_with_its_function)
     }
 }
 
+TEST(a_jvm_methods_line_holds_up_to_its_address)
+{
+    CLEANUP(jitdump_builder_free) struct jitdump_builder dump = jitdump_begin(false, 0);
+    jitdump_lines(&dump, 0x1000, WORDS(0x1005, 0x100a), (const char *[]){"a", "b"}, 1);
+    jitdump_load(&dump, 10, 0x1000, 1, "LA;f()V");
+    assert_line(&dump, 4, "a", 1);
+    assert_line(&dump, 9, "b", 2);
+    assert_line(&dump, 10, "", 0);
+}
+
 TEST(lines_of_another_address_are_not_the_next_functions)
 {
     CLEANUP(jitdump_builder_free) struct jitdump_builder dump = jitdump_begin(false, 0);
@@ -63,6 +73,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_line_holds_up_to_the_next_and_moves_with_its_function),
+        cmocka_unit_test(a_jvm_methods_line_holds_up_to_its_address),
         cmocka_unit_test(lines_of_another_address_are_not_the_next_functions),
         cmocka_unit_test(node_20s_freed_file_names_are_taken_from_the_functions_name),
     };
