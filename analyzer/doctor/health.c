@@ -10,14 +10,22 @@ _Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "marks fit");
 
 static struct stack_marks *mark_stacks(const struct profile *profile)
 {
+    AUTO_FREE struct stack_marks *own = NEW_ARRAY(struct stack_marks, profile->locations.count);
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        own[id] = (struct stack_marks){.causes = 1U << location->cause,
+                                       .methods = 1U << location->method,
+                                       .frames = location->kind != FRAME_GAP,
+                                       .unnamed = location->cause && location->kind != FRAME_GAP};
+    }
     struct stack_marks *marks = NEW_ARRAY(struct stack_marks, stack_tree_size(&profile->stacks));
     for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
-        const struct location *location = profile_leaf(profile, id);
-        marks[id] = marks[stack_tree_node(&profile->stacks, id).caller];
-        marks[id].causes |= 1U << location->cause;
-        marks[id].methods |= 1U << location->method;
-        marks[id].frames += location->kind != FRAME_GAP;
-        marks[id].unnamed += location->cause && location->kind != FRAME_GAP;
+        struct stack_node node = stack_tree_node(&profile->stacks, id);
+        struct stack_marks outer = marks[node.caller], inner = own[node.frame];
+        marks[id] = (struct stack_marks){.causes = outer.causes | inner.causes,
+                                         .methods = outer.methods | inner.methods,
+                                         .frames = outer.frames + inner.frames,
+                                         .unnamed = outer.unnamed + inner.unnamed};
     }
     return marks;
 }

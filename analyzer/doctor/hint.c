@@ -1,6 +1,7 @@
 #include "analyzer/doctor/hint.h"
 
 #include "analyzer/doctor/health.h"
+#include "base/parallel.h"
 
 enum {
     START_FRAMES = 3,
@@ -39,44 +40,66 @@ static void add_loss(struct losses *losses, enum cause cause, uint32_t object, d
     losses->total += samples;
 }
 
-/* Sums over the stacks that end at a node of the tree or pass through it. */
+/* Sums over the stacks that end at a node of the tree or pass through it. There may be millions,
+ * and they only rank the losses, so single precision will do. */
 struct node_sums {
     uint32_t depth;
-    double self, samples;
-    double frame_shares; /* Each sample counts as one over its number of frames. */
+    float samples;
+    float frame_shares; /* Each sample counts as one over its number of frames. */
 };
 
-static void add_frame_losses(const struct profile *profile, struct losses *losses)
+/* What the reader loses if a location is a gap, and if it is a frame without a name. */
+struct location_loss {
+    double as_gap, as_frame;
+};
+
+static struct location_loss *sum_by_location(const struct profile *profile)
 {
     size_t count = stack_tree_size(&profile->stacks);
+    struct location_loss *losses = NEW_ARRAY(struct location_loss, profile->locations.count);
     AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, count);
     for (stack_id id = 1; id < count; id++)
         sums[id].depth = sums[stack_tree_node(&profile->stacks, id).caller].depth + 1;
-    VECTOR_EACH (entry, &profile->entries)
-        sums[entry->stack].self += (double)entry->samples;
+    VECTOR_EACH (entry, &profile->entries) {
+        if (entry->stack == EMPTY_STACK)
+            continue;
+        struct stack_node leaf = stack_tree_node(&profile->stacks, entry->stack);
+        losses[leaf.frame].as_frame += (double)entry->samples;
+        sums[entry->stack].samples += (float)entry->samples;
+        sums[leaf.caller].frame_shares += (float)entry->samples / (float)sums[entry->stack].depth;
+    }
     for (stack_id id = count - 1; id != EMPTY_STACK; id--) {
-        struct node_sums *node = &sums[id];
-        const struct location *location = profile_leaf(profile, id);
-        node->samples += node->self;
-        if (location->kind == FRAME_GAP)
+        struct stack_node node = stack_tree_node(&profile->stacks, id);
+        losses[node.frame].as_gap += sums[id].depth == 1 ? sums[id].samples : sums[id].samples / 2;
+        if (sums[id].depth > START_FRAMES)
+            losses[node.frame].as_frame += sums[id].frame_shares / 2;
+        sums[node.caller].samples += sums[id].samples;
+        sums[node.caller].frame_shares += sums[id].frame_shares;
+    }
+    return losses;
+}
+
+static void add_frame_losses(const struct profile *profile, const struct location_loss *sums,
+                             struct losses *losses)
+{
+    for (size_t id = profile->locations.count; id--;) {
+        const struct location *location = &profile->locations.items[id];
+        if (location->cause)
             add_loss(losses, location->cause, location->object,
-                     node->samples / (node->depth == 1 ? 1 : 2));
-        else if (location->cause)
-            add_loss(losses, location->cause, location->object,
-                     node->self + (node->depth > START_FRAMES ? node->frame_shares / 2 : 0));
-        struct node_sums *caller = &sums[stack_tree_node(&profile->stacks, id).caller];
-        caller->samples += node->samples;
-        caller->frame_shares += node->frame_shares + node->self / node->depth;
+                     location->kind == FRAME_GAP ? sums[id].as_gap : sums[id].as_frame);
     }
 }
 
 static uint64_t samples_with(const struct profile *profile, const struct loss *loss)
 {
     AUTO_FREE bool *has = NEW_ARRAY(bool, stack_tree_size(&profile->stacks));
+    AUTO_FREE bool *matches = NEW_ARRAY(bool, profile->locations.count);
+    for (size_t id = 0; id < profile->locations.count; id++)
+        matches[id] = profile->locations.items[id].cause == loss->cause &&
+                      profile->locations.items[id].object == loss->object;
     for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
-        const struct location *location = profile_leaf(profile, id);
-        has[id] = has[stack_tree_node(&profile->stacks, id).caller] ||
-                  (location->cause == loss->cause && location->object == loss->object);
+        struct stack_node node = stack_tree_node(&profile->stacks, id);
+        has[id] = has[node.caller] || matches[node.frame];
     }
     uint64_t samples = 0;
     VECTOR_EACH (entry, &profile->entries)
@@ -116,9 +139,27 @@ static char *describe(const struct profile *profile, const struct health *health
                       format_share(samples, whole).text);
 }
 
-char *closing_hint(const struct profile *profile, const char *arguments)
+struct hint_facts {
+    const struct profile *profile;
+    struct health health;
+    struct location_loss *by_location;
+};
+
+static void find_facts(void *context, size_t part)
 {
-    struct health health = health_of(profile);
+    struct hint_facts *facts = context;
+    if (part)
+        facts->by_location = sum_by_location(facts->profile);
+    else
+        facts->health = health_of(facts->profile);
+}
+
+char *closing_hint(const struct profile *profile, const char *arguments, unsigned threads)
+{
+    struct hint_facts facts = {.profile = profile};
+    parallel_for(threads, 2, find_facts, &facts);
+    AUTO_FREE struct location_loss *by_location = facts.by_location;
+    struct health health = facts.health;
     uint64_t lost = health.by_cause[CAUSE_LOST_SAMPLES];
     uint64_t notable = add_saturating(health.samples, lost) / NOTABLE_LOSS;
     if (!health.samples || add_saturating(health.affected, lost) <= notable)
@@ -129,7 +170,7 @@ char *closing_hint(const struct profile *profile, const char *arguments)
     VECTOR_EACH (entry, &profile->entries)
         if (sample_lacks_call_graph(profile, entry))
             add_loss(&losses, CAUSE_NO_CALL_GRAPH, NO_ID, (double)entry->samples);
-    add_frame_losses(profile, &losses);
+    add_frame_losses(profile, by_location, &losses);
     add_loss(&losses, CAUSE_LOST_SAMPLES, NO_ID, (double)lost);
     add_loss(&losses, CAUSE_TOO_FEW_SAMPLES, NO_ID, (double)health.by_cause[CAUSE_TOO_FEW_SAMPLES]);
     if (losses.total <= (double)notable)
