@@ -110,6 +110,10 @@ void debuginfod_servers_note(struct debuginfod_servers *servers, struct failed_r
     struct debuginfod_server *sender = NULL, *server;
     bool was_sent = false;
     for (char *line, *rest; (line = strsep(&request.log, "\n"));) {
+        /* When it tries again, the library may name a server as the sender that has sent nothing.
+         */
+        if (text_starts_with(line, "Retry failed query"))
+            break;
         if ((server = server_in_line(servers, line, "committed to url ", &rest))) {
             sender = server;
         } else if ((server = server_in_line(servers, line, "url ", &rest))) {
