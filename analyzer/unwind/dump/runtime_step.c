@@ -182,6 +182,16 @@ static void show_owner(const struct runtime_frame *frame, enum record_owner owne
     }
 }
 
+/* Whether the last frame and its callee are both compiled code. The wrapper of a native method has
+ * a method's name, and a frame record whatever the compiler does, but never such a callee. */
+static bool calls_compiled_code(const struct runtime_frame *frame, const struct trace *trace)
+{
+    const struct trace_frame *last = &VECTOR_LAST(&trace->frames);
+    return frame->code.role == CODE_COMPILED && trace->frames.count > 1 && !last[-1].gap &&
+           last[-1].site && is_generated(last[-1].site) && is_listed(frame->at->site) &&
+           evidence_runtime(frame->walk->evidence, last[-1].site).role == CODE_COMPILED;
+}
+
 static enum step_result step_by_frame_pointer(const struct runtime_frame *frame,
                                               struct trace *trace)
 {
@@ -213,8 +223,7 @@ static enum step_result step_by_frame_pointer(const struct runtime_frame *frame,
                       evidence_reaches(walk->evidence, caller, at->site) != REACH_NO);
     if (!is_direct && !VECTOR_LAST(&trace->frames).gap)
         trace_skip(trace, CAUSE_NO_UNWIND_INFO);
-    at->compiler_keeps_records |=
-        owner == OWNER_THIS_FRAME && frame->code.role == CODE_COMPILED && is_listed(at->site);
+    at->compiler_keeps_records |= is_direct && calls_compiled_code(frame, trace);
     move_to_record_caller(arch, caller, &registers, cfa, at, trace);
     return STEPPED;
 }

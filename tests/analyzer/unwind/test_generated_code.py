@@ -159,6 +159,12 @@ class HotSpot(TestCase):
         self.check_dump(f"middle;[skipped];{self.METHOD}", CODE + 100,
                         fp, OTHER + 100, fp, THIRD + 9, fp + 16, None, fp=5)
 
+    def test_a_native_methods_record_says_nothing_of_its_callers(self):
+        fp = STACK + 8 * 6
+        self.check_dump(f"middle;[skipped];{self.CALLER};{self.METHOD};frameless",
+                        self.at.frameless, CODE + 100, fp, OTHER + 100, fp, THIRD + 9, fp + 16,
+                        None, fp=1)
+
     def test_old_return_addresses_in_a_methods_own_frame_do_not(self):
         fp = STACK + 8 * 4
         self.check_dump(f"middle;{self.METHOD}", CODE + 100, 0, 0, fp, OTHER + 100, None, fp=4)
