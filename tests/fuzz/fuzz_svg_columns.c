@@ -76,6 +76,10 @@ void fuzz_make_seeds(void)
         view_init(&view, &profile, &(struct view_options){0}) ||
         comparison_init(&comparison, &view, &view, true))
         abort();
+    uint64_t time = profile.inputs.items[0].first_time;
+    VECTOR_PUSH(&profile.switches, (struct profile_switch){.time = time - 1, .kind = SWITCH_IN});
+    VECTOR_PUSH(&profile.switches, (struct profile_switch){.time = time + 9, .kind = SWITCH_OUT});
+    VECTOR_PUSH(&profile.losses, (struct profile_loss){.time = time + 5, .count = 2, .thread = 1});
     add_seed(&view, NULL);
     add_seed(&comparison.view, &comparison);
 }

@@ -8,7 +8,7 @@ const SECOND = 1e9;
 const HEAT_ROWS = 50;
 const CELL_TIME = SECOND / HEAT_ROWS;
 /** In pixels. With more seconds than fit, the map scrolls. */
-const MIN_COLUMN_WIDTH = 3, MAX_COLUMN_WIDTH = 120;
+const MIN_COLUMN_WIDTH = 1, MAX_COLUMN_WIDTH = 120;
 const HEAT_LEFT = 60, HEAT_TOP = 18;
 
 class HeatMap {

@@ -1,6 +1,8 @@
 """The page in Chromium and in Firefox. Its numbers are held against `report` and `fold`."""
+import base64
 import collections
 import re
+import zlib
 
 from tests.support import browser, firefox, graphs, harness, timelines, viewing
 
@@ -137,6 +139,24 @@ class Page:
         })""" % ", ".join(str(list(self.point_in_lane(thread.split()[1], time)))
                           for time in (planted["waiting"] + 0.04, planted["waiting"] - 0.001)))
         self.assertNotEqual(*colours)
+
+    def test_lost_samples_are_marked_where_they_were_lost(self):
+        self.make()
+        page = (self.scratch / "profile.html").read_text()
+        packed = re.search('data-version="2">([^<]*)', page)[1]
+        # A loss of 77 records on the first thread, at 2^31 ns. These columns replace the first.
+        columns = zlib.decompress(base64.b64decode(packed)) + b"".join(
+            bytes([len(name), *name, 1, len(data), *data]) for name, data in [
+                (b"loss.thread", [0]), (b"loss.time", [128, 128, 128, 128, 16]),
+                (b"loss.count", [77])])
+        self.make(self.write("lossy.html", page.replace(
+            packed, base64.b64encode(zlib.compress(columns)).decode())))
+        self.visit()
+        self.assertIn("lost samples", self.text("#timeline .legend"))
+        _, y, _, height = self.place(".overview")
+        for seconds, lost in [(2**31 / 1e9, ["77 records, shortly before"]), (1, None)]:
+            self.page.hover(self.point_in_lane(10, seconds)[0], y + height - 5)
+            self.assertEqual(self.tooltip().get("Lost"), lost)
 
     def test_the_code_has_the_costs_of_annotate(self):
         demo = self.fixture("demo/demo.tar.xz")
