@@ -213,6 +213,10 @@ const char *cause_advice(enum cause cause)
         [CAUSE_STACK_DUMP_TOO_SMALL] = "Record larger dumps, as with `--call-graph dwarf,65528`.",
         [CAUSE_STACK_UNREADABLE] = "Record with `-g` and frame pointers, which need no copy.",
         [CAUSE_NO_UNWIND_INFO] = "Build the code with unwind tables, or give its debug file.",
+        [CAUSE_ANALYSIS_LIMIT] = "Build the code with unwind tables, or give its debug file.",
+        [CAUSE_GOROUTINE_STACK] =
+            "Record with `-g`, whose chains cross from one stack to the other.",
+        [CAUSE_RESOURCE_LIMIT] = "Run reflame again with higher limits (`ulimit -v`, `ulimit -n`).",
         [CAUSE_PRECISE_SKID] = "Record the event without the modifier `p`.",
         [CAUSE_OBJECT_MISSING] = "Give reflame the binary, with --symbol-dir or --sysroot.",
         [CAUSE_BUILD_ID_MISMATCH] = "Give reflame the build that ran, with --symbol-dir.",
