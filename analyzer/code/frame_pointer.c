@@ -10,28 +10,32 @@ enum {
     MAX_LOOKAHEAD = 256,
 };
 
-/* Runs the straight-line code at the start of the range. Returns the address after its last save.
- */
+/* Runs the straight-line code at the start of the range, up to its last save. Sets the state there,
+ * and returns that address. */
 static uint64_t run_prologue(const struct machine_code *text, struct range range,
                              struct abstract_state *state)
 {
+    unsigned frame_register = text->set->frame_register;
     struct decoder decoder = decoder_at(text, range.start, false);
     uint64_t body = range.start;
+    struct abstract_state ahead;
     state_at_entry(text, range.start, state);
+    state_copy(&ahead, state);
     for (unsigned i = 0; i < MAX_PROLOGUE_LENGTH && decoder.address < range.end; i++) {
         struct instruction instruction;
         decoder_next(&decoder, &instruction);
         if (instruction.flow != FLOW_NEXT)
             break;
-        unsigned slots = state->slot_count;
-        struct abstract_value before = state->registers[text->set->frame_register];
-        struct abstract_value sp = state_sp(text, state);
-        state_run(text, &instruction, state);
-        if (state->slot_count > slots ||
-            !value_equal(before, state->registers[text->set->frame_register]))
+        state_run(text, &instruction, &ahead);
+        bool saves = ahead.slot_count > state->slot_count;
+        /* Any other move of the stack pointer makes room for variables, or starts the epilogue. */
+        if (!saves && !value_equal(state_sp(text, &ahead), state_sp(text, state)))
+            break;
+        if (saves ||
+            !value_equal(ahead.registers[frame_register], state->registers[frame_register])) {
+            state_copy(state, &ahead);
             body = decoder.address;
-        else if (!value_equal(sp, state_sp(text, state)))
-            break; /* Room for variables is made after the last save. */
+        }
     }
     return body;
 }

@@ -59,6 +59,9 @@ TEST(a_large_program_is_divided_by_padding_and_prologues)
     /* sub $24,%rsp; call *%rsi; add $24,%rsp; ret */
     uint64_t frameless = test_binary_add(&binary, "48 83 ec 18 ff d6 48 83 c4 18 c3");
     pad_to_16(&binary);
+    /* With no branch at all: push %rbp; mov %rsp,%rbp; push %rbx; mov %edi,%ebx; pops; ret */
+    uint64_t straight = test_binary_add(&binary, "55 48 89 e5 53 89 fb 5b 5d c3");
+    pad_to_16(&binary);
     /* A function that fills its 16 bytes, then a leaf with neither padding nor prologue. */
     uint64_t full = test_binary_add(&binary, "55 48 89 e5 48 b8 01 02 03 04 05 06 07 08 5d c3");
     uint64_t leaf = test_binary_add(&binary, "89 f8 c3");
@@ -86,6 +89,7 @@ TEST(a_large_program_is_divided_by_padding_and_prologues)
     assert_int_equal(saved_offset(&binary, unaligned + 5, RBX), -24);
     expect_start(&binary, unaligned + 5, unaligned);
     assert_string_not_equal(describe_analysis(&binary, after_nops, false).text, "r7+16 [-8]");
+    assert_int_equal(saved_offset(&binary, straight + 7, RBX), -24);
     expect_start(&binary, pops, framed);
     expect_start(&binary, frameless + 6, frameless);
     expect_start(&binary, full + 4, full);
