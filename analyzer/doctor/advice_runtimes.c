@@ -167,9 +167,8 @@ static void fix_lost_map(struct advice *advice)
 static void fix_luajit(struct advice *advice)
 {
     fix_comment(advice,
-                "No option of perf helps: the traces of LuaJIT have no unwind tables and no "
-                "frame pointer, and only a build with LUAJIT_USE_PERFTOOLS names them. Its "
-                "own profiler, luajit -jp, shows the Lua functions.");
+                "Only a build of LuaJIT with LUAJIT_USE_PERFTOOLS names its traces. Its own "
+                "profiler, luajit -jp, shows the Lua functions.");
 }
 
 void fix_jit_names(struct advice *advice)
@@ -215,12 +214,11 @@ void fix_jit_stacks(struct advice *advice)
         fix_comment(advice, "Have the JVM keep frame pointers:");
         bool has_names = has_found_names(advice) || command_mentions(advice, "DumpPerfMapAtExit");
         fix_java(advice, has_names ? JAVA_FRAME_POINTER : JAVA_MAP " " JAVA_FRAME_POINTER, NULL);
-    } else if (language == LANGUAGE_LUAJIT) {
-        fix_luajit(advice);
     } else if (language != LANGUAGE_PYTHON && map_switch_of(language) && !has_found_names(advice)) {
         fix_comment(advice, "The names of this code also show which frames it has.");
         fix_jit_names(advice);
-    } else if (has_chains && (language == LANGUAGE_PYTHON || language == LANGUAGE_NODE)) {
+    } else if (has_chains && (language == LANGUAGE_PYTHON || language == LANGUAGE_NODE ||
+                              language == LANGUAGE_LUAJIT)) {
         fix_comment(advice,
                     "Record stack dumps, which show the frames that the chain passes over:");
         fix_call_graph(advice, "dwarf");

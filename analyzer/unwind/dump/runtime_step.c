@@ -1,6 +1,7 @@
 #include "analyzer/unwind/dump/runtime_step.h"
 
 #include "analyzer/unwind/dump/fallback.h"
+#include "analyzer/unwind/dump/luajit_trace.h"
 #include "analyzer/unwind/dump/rule_step.h"
 #include "analyzer/unwind/dump/step.h"
 #include "analyzer/unwind/rules/frame_record.h"
@@ -254,6 +255,7 @@ bool step_in_runtime(const struct dump_walk *walk, struct walk_position *at, str
         *at = before;
         trace->outcome = outcome;
     }
-    *result = step_by_frame_pointer(&frame, trace);
+    bool is_lua = !frame.code.runtime && step_out_of_luajit_trace(walk, at, trace);
+    *result = is_lua ? STEPPED : step_by_frame_pointer(&frame, trace);
     return true;
 }
