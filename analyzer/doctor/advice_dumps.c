@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 enum {
-    DUMP_STEP = 1024,
     FRAMES_NAMED = 3,
     DEFAULT_CHAIN_LIMIT = 127,
     MAX_CHAIN_LIMIT = 8000, /* A chain must fit into a record of 64 KiB. */
@@ -77,7 +76,7 @@ void fix_by_recording_dumps(struct advice *advice)
 {
     if (is_timer_like(advice) && shown_event(advice->observations)->attr.freq)
         fix_paired(advice, DEFAULT_DUMP_SIZE, MAX_DUMP_SIZE,
-                   (affordable_rate(advice, MAX_DUMP_SIZE) / 2) | 1);
+                   affordable_rate(advice, MAX_DUMP_SIZE));
     else
         fix_call_graph(advice, "dwarf");
 }
@@ -99,12 +98,6 @@ static void say_largest_frames(struct advice *advice)
     }
     if (count)
         write_text(out, ".\n");
-}
-
-static uint64_t size_for(struct dump_need need, uint64_t room)
-{
-    uint64_t size = (max_u64(need.bytes, room) / DUMP_STEP + 1) * DUMP_STEP;
-    return need.is_lower_bound || size > USABLE_DUMP ? MAX_DUMP_SIZE : size;
 }
 
 static void say_need(struct advice *advice, struct dump_need need, uint64_t size)
@@ -134,7 +127,9 @@ static bool pairing_pays(const struct advice *advice, uint64_t size)
 {
     const struct recorded_event *large = large_dump_event(advice);
     unsigned rate = affordable_rate(advice, size);
-    if (was_given(advice, "--no-stitch") || !is_timer_like(advice) ||
+    /* A goroutine's stack moves as it grows, so one sample's says little about another's. */
+    if (language_of_cut_stacks(advice) == LANGUAGE_GO || was_given(advice, "--no-stitch") ||
+        !is_timer_like(advice) ||
         (large && size <= large->attr.sample_stack_user + DUMP_STEP &&
          (!large->attr.freq || rate < 2 * large->attr.sample_period)))
         return false;
@@ -188,18 +183,16 @@ void advise_on_dump_size(struct advice *advice)
 {
     const struct stack_use *use = &advice->observations->stack_use;
     struct dump_need need = stack_use_need(use);
-    uint64_t size = size_for(need, use->dump_room);
+    uint64_t size = need.size;
     say(advice,
         "These stacks are larger than the %s bytes that perf copied, so they lack their outer "
         "callers.",
         format_count(use->dump_room).text);
     say_need(advice, need, size);
-    /* A goroutine's stack moves as it grows, so one sample's says little about another's. */
-    bool is_go = language_of_cut_stacks(advice) == LANGUAGE_GO;
-    if (!is_go && dumps_are_worthwhile(advice, need) && offer_dumps(advice, size, true))
+    if (dumps_are_worthwhile(advice, need) && offer_dumps(advice, size, true))
         return;
     bool has_chains = offer_chains(advice, need, true);
-    bool helps_most = !is_go && need.out_of_reach <= advice->finding->samples / 2;
+    bool helps_most = need.out_of_reach <= advice->finding->samples / 2;
     if (has_chains && helps_most)
         offer_dumps(advice, size, false);
     else if (helps_most && use->dump_room < USABLE_DUMP)
@@ -288,7 +281,8 @@ void advise_on_goroutine_stack(struct advice *advice)
         fix_comment(advice, "Nothing more can be had: the runtime cleared the frame pointer here.");
         return;
     }
-    fix_comment(advice, "Record chains, which cross from one stack to the other. Go keeps frame "
-                        "pointers:");
+    fix_comment(advice,
+                "If these samples matter most, record chains, which cross from one stack to "
+                "the other. They lack the caller of each leaf function that has no frame:");
     fix_by_chains(advice, stack_use_need(&advice->observations->stack_use).frames);
 }

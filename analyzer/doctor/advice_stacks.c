@@ -8,7 +8,8 @@
 #include "base/text.h"
 
 enum {
-    FEW_IN_KERNEL = 20, /* One sample in this many. */
+    GO_DUMP_SIZE = 32768, /* Stitching does little for Go, whose stacks move as they grow. */
+    FEW_IN_KERNEL = 20,   /* One sample in this many. */
 };
 
 static bool is_go_program(const struct advice *advice)
@@ -29,13 +30,11 @@ static void on_no_call_graph(struct advice *advice)
         say(advice, "perf recorded the sampled address alone, so no frame has a caller.");
     else
         say(advice, "perf recorded the user's callers but not the kernel's.");
-    if (is_go_program(advice)) {
-        fix_comment(advice, "Record chains. Go keeps frame pointers:");
-        fix_call_graph(advice, "fp");
-        return;
-    }
     fix_comment(advice, "Record with stack dumps:");
-    fix_by_recording_dumps(advice);
+    if (is_go_program(advice))
+        fix_compressed(advice, GO_DUMP_SIZE);
+    else
+        fix_by_recording_dumps(advice);
 }
 
 static bool is_generated(const struct advice *advice)
@@ -64,8 +63,10 @@ static void on_no_frame_pointer(struct advice *advice)
     if (is_generated(advice)) {
         fix_jit_stacks(advice);
     } else if (language == LANGUAGE_GO) {
-        fix_comment(advice, "Nothing needs changing: Go keeps frame pointers, except in its "
-                            "smallest functions and in assembly. Dumps would lose more.");
+        fix_comment(advice,
+                    "Go keeps frame pointers except in leaf functions that need no frame, so "
+                    "one caller is missing here. No recording has everything: dumps show "
+                    "that caller, but not the goroutine for which the runtime is working.");
     } else if (!fix_haskell(advice, language)) {
         fix_comment(advice, "Record stack dumps, which need no frame pointers:");
         fix_by_recording_dumps(advice);

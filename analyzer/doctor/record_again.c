@@ -11,6 +11,7 @@ enum {
     SAMPLE_FIELDS = 300, /* About the bytes of a sample without its dump. */
     /* More than 6 MB a second of large dumps overruns perf's default buffer. */
     MAX_LARGE_RATE = 97,
+    NOTABLE_CUT = 20, /* One sample in this many. */
 };
 
 bool was_recorded_with(const struct advice *advice, const char *mode)
@@ -120,14 +121,21 @@ void fix_call_graph(struct advice *advice, const char *mode)
 }
 
 /* With -z perf lists no build ids at the end. Since Linux 5.12 each mapping can carry its own. */
-void fix_compressed(struct advice *advice, uint32_t size)
+static char *compressed_mode(const struct advice *advice, uint32_t size)
 {
     char *rest;
     unsigned long major = strtoul(advice->observations->kernel_release, &rest, 10);
     unsigned long minor = *rest ? strtoul(rest + 1, NULL, 10) : 0;
     bool adds_ids =
         (major > 5 || (major == 5 && minor >= 12)) && !recorded_option(advice, "buildid-mmap");
-    AUTO_FREE char *mode = mem_format("dwarf,%u%s", size, adds_ids ? " -z --buildid-mmap" : " -z");
+    if (recorded_option(advice, "compression-level"))
+        return mem_format("dwarf,%u", size);
+    return mem_format("dwarf,%u -z%s", size, adds_ids ? " --buildid-mmap" : "");
+}
+
+void fix_compressed(struct advice *advice, uint32_t size)
+{
+    AUTO_FREE char *mode = compressed_mode(advice, size);
     fix_call_graph(advice, mode);
 }
 
@@ -190,8 +198,21 @@ void fix_program(struct advice *advice, const char *program, const char *flag, c
     bool is_attached = recorded_option(advice, "pid") || recorded_option(advice, "tid") ||
                        recorded_option(advice, "uid") || !word;
     const char *name = word && strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
+    static const char *const call_graph[] = {"call-graph", NULL};
     struct record_change change = {.added = perf_option};
-    AUTO_FREE char *text = NULL;
+    AUTO_FREE char *text = NULL, *added = NULL;
+    /* One new recording should be enough, so it also gets the dumps that another finding asks for.
+     */
+    const struct health *health = &advice->diagnosis->health;
+    if (health->by_cause[CAUSE_STACK_DUMP_TOO_SMALL] > health->samples / NOTABLE_CUT &&
+        observations->stack_use.dump_room < USABLE_DUMP &&
+        !command_mentions(advice, "stack-size=")) {
+        AUTO_FREE char *mode =
+            compressed_mode(advice, stack_use_need(&observations->stack_use).size);
+        change.added = added =
+            mem_format("--call-graph %s%s%s", mode, perf_option ? " " : "", perf_option ?: "");
+        change.removed = call_graph;
+    }
     if (!is_attached && flag && fnmatch(program, name, FNM_EXTMATCH) == 0) {
         change.after_program = flag;
     } else if (!is_attached && variable) {

@@ -288,6 +288,9 @@ struct dump_need stack_use_need(const struct stack_use *use)
     VECTOR_EACH (need, &needs)
         if (need->bytes <= affordable && !need->is_lower_bound)
             result.bytes = max_u64(result.bytes, need->bytes);
+    result.size = (max_u64(result.bytes, use->dump_room) / DUMP_STEP + 1) * DUMP_STEP;
+    if (result.is_lower_bound || result.size > USABLE_DUMP)
+        result.size = MAX_DUMP_SIZE;
     return result;
 }
 

@@ -8,6 +8,7 @@ enum {
     DEFAULT_DUMP_SIZE = 8192,
     MAX_DUMP_SIZE = 65528, /* That perf accepts. The rest of the sample comes out of it. */
     USABLE_DUMP = 64512,
+    DUMP_STEP = 1024,
 };
 
 struct object;
@@ -45,6 +46,7 @@ void stack_use_free(struct stack_use *use);
 
 struct dump_need {
     uint64_t bytes;
+    uint64_t size;         /* What to ask perf for. */
     bool is_lower_bound;   /* No sample shows where some of the deep stacks begin. */
     bool of_cut_ones_only; /* The dump is enough for 99% already, so this is for 99% of the rest. */
     uint64_t samples;

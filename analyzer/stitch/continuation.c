@@ -153,6 +153,17 @@ static enum attestation attestation_of(const struct continuation *at, const stru
     return has_one_caller || is_bracketed || slot->calls > 1 ? WEAKLY_ATTESTED : UNATTESTED;
 }
 
+/* A few samples in one of the caller's calls of a function do not show that this is the same. */
+static bool has_other_call_site(struct continuation *at, const struct caller_link *link)
+{
+    struct site *caller = link->caller.site;
+    if (link->site_varies || caller->call != CALL_DIRECT)
+        return false;
+    struct call_found found =
+        evidence_calls_without_jumps(&at->query.code->evidence, caller, at->frame.site);
+    return found.reach == REACH_YES && found.site != caller;
+}
+
 static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
                         const struct function_history *function)
 {
@@ -171,7 +182,9 @@ static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
         mark_tentative(at);
     /* A recursion hands its registers on, so those of another sample's frames are no match. */
     bool keeps_hash = registers_fit(at, slot) || (at->saves_registers && !recurses);
-    follow(at, &slot->link, METHOD_BRIDGED);
+    struct caller_link link = slot->link;
+    link.site_varies |= slot->calls < ENOUGH_CALLS && !recurses && has_other_call_site(at, &link);
+    follow(at, &link, METHOD_BRIDGED);
     at->has_saved_hash &= keeps_hash;
     at->hash_is_borrowed |= slot->calls < CERTAIN_CALLS;
     return true;

@@ -16,6 +16,7 @@ PAIRED = (*PLAIN, *LARGE_DUMPS)
 # At perf's default rate, a few large dumps weigh little, so the others can be small.
 DEFAULT = ("--call-graph", "dwarf")
 SMALL = ("--call-graph", "dwarf,1024", *LARGE_DUMPS)
+COMPRESSED = ("-F", str(FREQUENCY), "--call-graph", "dwarf,65528", "-z", "--buildid-mmap")
 STACK_CAUSES = {"stack-dump-too-small", "stack-unreadable", "no-unwind-info", "analysis-limit",
                 "goroutine-stack-missing"}
 MIN_ADVISED, MAX_GROWTH = 90, 2
@@ -80,10 +81,12 @@ def run_small(scripts: Scripts, names: list[str]) -> bool:
     rows, notes = {}, {}
     for name in names:
         recordings = [scripts.recorder.record_program(name, variant, *flags)
-                      for variant, flags in (("default", DEFAULT), ("small", SMALL))]
+                      for variant, flags in (("default", DEFAULT), ("small", SMALL),
+                                             ("compressed", COMPRESSED))]
         reports = [examine(scripts, recording) for recording in recordings]
         rows[name] = [complete(report) for report in reports]
-        usual, small = map(bytes_per_sample, recordings, reports)
-        notes[name] = f"{100 * small / usual:.0f}%"
-    print_with_mean(["Program", "8 KiB", "1 KiB and large dumps", "Size"], rows, notes)
+        usual, *others = map(bytes_per_sample, recordings, reports)
+        notes[name] = ", ".join(f"{100 * size / usual:.0f}%" for size in others)
+    print_with_mean(["Program", "8 KiB", "1 KiB and large dumps", "64 KiB with -z",
+                     "Sizes of those two"], rows, notes)
     return True

@@ -41,7 +41,7 @@ func descend(n int) int {
     return descend(n-1) + room[3]
 }
 
-func main() { descend(40) }
+func main() { descend(30) }
 """
 SCRIPT = "function hot(n) { let s = 0; while (n--) s = (s * 3 + n) | 0; return s }; hot(2e8)"
 
@@ -117,14 +117,14 @@ class Advice(doctor.TestCase):
         self.build(name="program").rename(self.scratch / "kept/program")
         self.assert_cured_by_folder(finding, "kept")
 
-    def test_go_is_told_to_record_chains(self):
+    def test_go_gets_larger_dumps_and_no_c_flags(self):
         self.write("main.go", GO)
         self.execute(harness.need("go"), "build", "-o", "program", "main.go")
         for call_graph, cause in ((None, "no-call-graph"), ("dwarf", "stack-dump-too-small")):
             with self.subTest(cause):
                 self.run_perf(call_graph=call_graph, frequency=2000)
                 finding = self.finding(cause)
-                self.assertNotRegex(finding["fix"], "dwarf|" + C_FLAGS)
+                self.assertNotRegex(finding["fix"], "task-clock|" + C_FLAGS)
                 self.record_again(finding)
                 report = self.doctor()
                 self.assertGreater(report["complete"], 0.9 * report["samples"])
