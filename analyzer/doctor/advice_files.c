@@ -90,7 +90,7 @@ static void fix_missing_binary(struct advice *advice)
     else
         fix_by_folder(advice, "Name",
                       "the recorded build. For a copy of the whole system, use --sysroot:");
-    if (debuginfod_may_help(advice) && object->kind != OBJECT_VDSO) {
+    if (object && object->kind != OBJECT_VDSO && debuginfod_may_help(advice)) {
         fix_comment(advice, "Or fetch the build from its distribution:");
         fix_rerun(advice, DEBUGINFOD, "");
     }

@@ -131,6 +131,15 @@ static void on_analysis_limit(struct advice *advice)
     fix_by_unwind_tables(advice);
 }
 
+static void on_virtual_thread(struct advice *advice)
+{
+    say(advice, "A virtual thread that has resumed has only its innermost frames on the stack. The "
+                "JVM keeps the others on the heap, which perf does not copy.");
+    say_functions(advice, "The callers are missing for");
+    fix_comment(advice, "No option of perf helps. Run the work on platform threads, or use a "
+                        "profiler inside the JVM, such as Flight Recorder.");
+}
+
 /* "cycles:ppp" becomes "cycles", "cpu/cycles/uP" becomes "cpu/cycles/u". */
 static void write_imprecise(struct writer *out, const char *event)
 {
@@ -208,6 +217,7 @@ void advise_on_stacks(struct advice *advice)
         [CAUSE_GOROUTINE_STACK] = advise_on_goroutine_stack,
         [CAUSE_NO_UNWIND_INFO] = on_no_unwind_info,
         [CAUSE_ANALYSIS_LIMIT] = on_analysis_limit,
+        [CAUSE_VIRTUAL_THREAD] = on_virtual_thread,
         [CAUSE_PRECISE_SKID] = on_precise_skid,
         [CAUSE_UNMAPPED_ADDRESS] = on_unmapped_address,
     };

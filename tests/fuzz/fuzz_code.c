@@ -20,6 +20,11 @@ static void ignore_callee(void *sink, uint64_t target, uint64_t return_address)
     (void)sink, (void)target, (void)return_address;
 }
 
+static void ignore_caller(void *sink, uint64_t source, bool is_call)
+{
+    (void)sink, (void)source, (void)is_call;
+}
+
 static void ask(struct code *code, struct range range)
 {
     uint64_t step = (range.end - range.start) / QUESTIONS + 1, previous = range.start;
@@ -34,6 +39,8 @@ static void ask(struct code *code, struct range range)
         code_signal_rule(code, address, &rule);
         code_call_before(code, address);
         code_each_callee(code, address, CALLEES_CALLED | CALLEES_TAIL, ignore_callee, NULL);
+        code_each_caller(code, (struct range){address, address + step}, ignore_caller, NULL);
+        code_last_formed_function(code, (struct range){address, address + step});
         code_reaches(code, previous, address);
         code_returns_soon(code, address);
         code_exceeds_limits(code, address);
