@@ -167,8 +167,10 @@ static bool has_other_call_site(struct continuation *at, const struct caller_lin
 static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
                         const struct function_history *function)
 {
-    bool recurses =
-        slot->link.caller.site->function == at->frame.site->function && is_recursive(function);
+    /* Other registers in a recursion mean that it was started by another call. */
+    bool contradicts = at->saves_registers && at->has_saved_hash && !registers_fit(at, slot);
+    bool recurses = slot->link.caller.site->function == at->frame.site->function &&
+                    is_recursive(function) && !contradicts;
     enum attestation attestation = recurses ? WELL_ATTESTED : attestation_of(at, slot, function);
     if (attestation == UNATTESTED)
         return false;

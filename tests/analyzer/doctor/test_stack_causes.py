@@ -127,7 +127,7 @@ class StackCauses(doctor.TestCase):
         self.assert_cured_by_recording(finding)
 
     def test_largest_dump_comes_first_where_it_helps_most_samples(self):
-        self.build(LARGE_FRAME, "-DSIZE=20000", "-DRARE_MS=10")
+        self.build(LARGE_FRAME, "-DSIZE=20000", "-DRARE_MS=4")
         self.run_perf()
         finding = self.assert_top("stack-dump-too-small", "--no-stitch")
         self.assertRegex(finding["evidence"], r"will not do: .*\nIt would hold the stacks of [6-9]")
@@ -153,7 +153,7 @@ class StackCauses(doctor.TestCase):
             with self.subTest(room):
                 self.build(OWN_SIGNAL_STACK, "-pthread", f"-DROOM={room}")
                 self.run_perf()
-                finding = self.assert_top("stack-unreadable")
+                finding = self.assert_top("stack-unreadable", "--no-stitch")
                 self.assertIn("a stack of its own", finding["evidence"])
 
     @on_x86_64

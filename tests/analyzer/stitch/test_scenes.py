@@ -22,7 +22,7 @@ class Scenes(harness.TestCase):
             deep[side] += weight
             if "[truncated]" not in stack:
                 complete[side] += weight
-                self.assertEqual(stack[stack.index("alternate") + 1], side)
+                self.assertEqual(stack[stack.index("alternate") + 1], side, stack[:8])
                 self.assertLessEqual(stack.count("recurse"), DEPTH + 1)
         return {side: complete[side] / deep[side] for side in deep}
 
@@ -31,7 +31,7 @@ class Scenes(harness.TestCase):
 
     def test_a_caller_that_is_never_seen_does_not_get_the_others_name(self):
         for way in (RECURSE, HUGE):
-            self.assertEqual(self.play((SHALLOW | way, way))["right"], 0)
+            self.assertEqual(self.play((SHALLOW | way, way))["right"], 0, way)
 
     def test_two_callers_that_are_both_seen_are_not_confused(self):
         for way in (RECURSE, HUGE):

@@ -76,7 +76,8 @@ TEST(a_slot_seen_before_and_after_with_one_caller_gives_it)
     scene_sample(&scene, "main left work=1,7 other");
     size_t cut = scene_sample(&scene, "main left | work=2,7 inner leaf");
     scene_sample(&scene, "main left work=3,7 other");
-    assert_stitched(scene, cut, "main left work inner leaf");
+    /* Two calls do not show which of left's two call sites this one came from. */
+    assert_stitched(scene, cut, "main left? work inner leaf");
 }
 
 TEST(a_slot_seen_in_many_calls_with_one_caller_gives_it)
@@ -177,6 +178,22 @@ TEST(a_recursion_is_repeated_over_a_stretch_no_longer_than_what_is_seen_of_it)
     scene_sample(&scene, shallow);
     assert_stitched(scene, near_cut, whole);
     assert_stitched(scene, far_cut, "| rec rec rec rec rec");
+}
+
+TEST(a_recursion_with_other_registers_does_not_get_the_seen_one_s_caller)
+{
+    SCENE(scene, "main 32 *_left *_right; _left 48 rec; _right 48 rec; rec 64 rec");
+    CLEANUP(writer_free) struct writer left = {0}, right = {0};
+    write_text(&left, "main _left");
+    write_text(&right, "main _right");
+    for (int depth = 0; depth < 40; depth++) {
+        write_text(&left, " rec=1");
+        write_text(&right, depth == 37 ? " | rec=2" : " rec=2");
+    }
+    scene_samples(&scene, writer_text(&left));
+    size_t cut = scene_samples(&scene, writer_text(&right));
+    scene_samples(&scene, writer_text(&left));
+    assert_stitched(scene, cut, "| rec rec rec");
 }
 
 TEST(a_function_with_one_call_site_has_that_caller)
@@ -327,6 +344,7 @@ int main(void)
         cmocka_unit_test(registers_from_one_other_call_do_not_settle_a_dispute),
         cmocka_unit_test(the_stack_of_another_thread_serves_at_the_same_offset_in_its_page),
         cmocka_unit_test(a_recursion_is_repeated_over_a_stretch_no_longer_than_what_is_seen_of_it),
+        cmocka_unit_test(a_recursion_with_other_registers_does_not_get_the_seen_one_s_caller),
         cmocka_unit_test(a_function_with_one_call_site_has_that_caller),
         cmocka_unit_test(of_several_callers_the_one_whose_chain_lands_on_a_sampled_frame_is_taken),
         cmocka_unit_test(two_chains_that_land_give_no_caller),
