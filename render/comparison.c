@@ -127,8 +127,8 @@ static struct error *copy_run(struct copier copier, struct cost *whole, struct p
     const struct profile *from = copier.from;
     AUTO_FREE string_id *strings = copier.strings =
         NEW_ARRAY(string_id, string_pool_size(&from->strings));
-    AUTO_FREE string_id *names = copier.frame_names =
-        NEW_ARRAY(string_id, string_pool_size(&from->strings));
+    AUTO_FREE string_id *names = NEW_ARRAY(string_id, string_pool_size(&from->strings));
+    copier.frame_names = names;
     uint32_t first_input = to->inputs.count;
     copy_strings(&copier);
     copy_inputs(&copier);
