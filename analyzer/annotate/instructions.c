@@ -194,7 +194,8 @@ void list_instructions(struct code_listing *listing, jump_targets *targets,
     }
     add_data(&splitter, (struct range){listed_to, sweep.end});
     writer_free(&splitter.scratch);
-    link_jumps(listing, targets->items + first_target, first);
+    if (targets->count > first_target)
+        link_jumps(listing, targets->items + first_target, first);
 }
 
 string_id list_lone_instruction(struct code_listing *listing, struct disassembler *disassembler,
