@@ -112,7 +112,9 @@ struct error *pprof_tables_read(struct pprof_tables *tables, struct bytes file)
             VECTOR_PUSH(&tables->strings,
                         (struct pprof_string){
                             .offset = field.bytes.data - file.data,
-                            .length = strnlen((const char *)field.bytes.data, field.bytes.size)});
+                            .length = field.bytes.size ? strnlen((const char *)field.bytes.data,
+                                                                 field.bytes.size)
+                                                       : 0});
         else if (field.number == PROFILE_DEFAULT_SAMPLE_TYPE)
             tables->default_sample_type = field.value;
     }
