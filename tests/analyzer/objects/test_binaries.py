@@ -79,11 +79,11 @@ class Places(objects.TestCase):
         self.assert_frames(NAMED)
         self.assertNotIn("idle", self.stderr)
 
-    def test_inputs_share_one_search_for_a_build_id(self):
+    def test_the_inputs_of_one_thread_share_one_search_for_a_build_id(self):
         program = self.program()
         self.recorded(program, name="a.data", host="a")
         self.recorded(program, name="b.data", host="b")
-        self.assert_frames(NAMED * 2, "a.data", "b.data")
+        self.assert_frames(NAMED * 2, "a.data", "b.data", "-j", 1)
         self.assertEqual(self.stderr.count("program: found"), 1)
 
     def test_inputs_with_other_builds_at_one_path_stay_apart(self):

@@ -38,7 +38,7 @@ class Folding(views.TestCase):
                                  (["script", "--time", "3"], "--time"),
                                  (["report", "--callers", "("], "--callers"),
                                  (["report", "--by", "thread", "--callees", "f"], "--focus"),
-                                 (["export"], "pprof, speedscope or callgrind")]:
+                                 (["export"], "pprof, speedscope, callgrind or partial")]:
             with self.subTest(arguments=arguments):
                 self.assertIn(words, self.reflame(*arguments, "absent.data", status=2).stderr)
 
