@@ -8,6 +8,8 @@ enum {
     /* Long enough that waking a thread costs little beside it, and all of them fit in the cache. */
     BATCH_BYTES = 128 << 10,
     BATCHES = 8,
+    /* With fewer, unwinding keeps the others busy, and handing over would only add a copy. */
+    MIN_THREADS = 3,
 };
 
 struct relay {
@@ -71,7 +73,8 @@ static void take(void *context, const struct sample_facts *facts, const struct t
 
 struct trace_sink relay_sink(struct relay *relay)
 {
-    return relay->threads > 1 ? (struct trace_sink){.take = take, .context = relay} : relay->next;
+    return relay->threads >= MIN_THREADS ? (struct trace_sink){.take = take, .context = relay}
+                                         : relay->next;
 }
 
 void relay_finish(struct relay *relay)

@@ -4,7 +4,7 @@
 
 #include "analyzer/unwind/trace.h"
 
-/* With one thread, traces go straight to the sink. */
+/* With one or two threads, traces go straight to the sink. */
 struct relay *relay_create(struct trace_sink next, unsigned threads);
 /* Returns when the sink has had every trace. */
 void relay_finish(struct relay *relay);

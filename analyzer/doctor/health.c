@@ -1,33 +1,37 @@
 #include "analyzer/doctor/health.h"
 
-/* What a stack holds anywhere, as bits. */
-struct stack_marks {
-    uint32_t causes;
-    uint16_t methods;
-    uint32_t frames, unnamed;
-};
-_Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 16, "marks fit");
+_Static_assert(CAUSE_COUNT <= 32 && METHOD_COUNT <= 32, "the sets fit");
 
-static struct stack_marks *mark_stacks(const struct profile *profile)
+/* By stack, the causes of all its frames, as bits. */
+static uint32_t *causes_of_stacks(const struct profile *profile)
 {
-    AUTO_FREE struct stack_marks *own = NEW_ARRAY(struct stack_marks, profile->locations.count);
-    for (size_t id = 0; id < profile->locations.count; id++) {
-        const struct location *location = &profile->locations.items[id];
-        own[id] = (struct stack_marks){.causes = 1U << location->cause,
-                                       .methods = 1U << location->method,
-                                       .frames = location->kind != FRAME_GAP,
-                                       .unnamed = location->cause && location->kind != FRAME_GAP};
-    }
-    struct stack_marks *marks = NEW_ARRAY(struct stack_marks, stack_tree_size(&profile->stacks));
+    AUTO_FREE uint8_t *own = NEW_ARRAY(uint8_t, profile->locations.count);
+    for (size_t id = 0; id < profile->locations.count; id++)
+        own[id] = profile->locations.items[id].cause;
+    uint32_t *causes = NEW_ARRAY(uint32_t, stack_tree_size(&profile->stacks));
     for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
         struct stack_node node = stack_tree_node(&profile->stacks, id);
-        struct stack_marks outer = marks[node.caller], inner = own[node.frame];
-        marks[id] = (struct stack_marks){.causes = outer.causes | inner.causes,
-                                         .methods = outer.methods | inner.methods,
-                                         .frames = outer.frames + inner.frames,
-                                         .unnamed = outer.unnamed + inner.unnamed};
+        causes[id] = causes[node.caller] | 1U << own[node.frame];
     }
-    return marks;
+    return causes;
+}
+
+struct frame_counts {
+    uint32_t methods; /* As bits. */
+    uint32_t frames, unnamed;
+};
+
+static struct frame_counts *count_frames(const struct profile *profile)
+{
+    struct frame_counts *counts = NEW_ARRAY(struct frame_counts, stack_tree_size(&profile->stacks));
+    for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
+        const struct location *location = profile_leaf(profile, id);
+        counts[id] = counts[stack_tree_node(&profile->stacks, id).caller];
+        counts[id].methods |= 1U << location->method;
+        counts[id].frames += location->kind != FRAME_GAP;
+        counts[id].unnamed += location->cause && location->kind != FRAME_GAP;
+    }
+    return counts;
 }
 
 bool sample_lacks_call_graph(const struct profile *profile, const struct profile_entry *entry)
@@ -42,31 +46,24 @@ static void count_bits(uint32_t bits, uint64_t samples, uint64_t *counts)
         counts[__builtin_ctz(bits)] += samples;
 }
 
-struct health health_of(const struct profile *profile)
+struct health health_of_stacks(const struct profile *profile)
 {
     struct health health = {0};
-    AUTO_FREE struct stack_marks *marks = mark_stacks(profile);
+    AUTO_FREE uint32_t *causes = causes_of_stacks(profile);
     VECTOR_EACH (entry, &profile->entries) {
-        struct stack_marks found = marks[entry->stack];
+        uint32_t found = causes[entry->stack];
         if (sample_lacks_call_graph(profile, entry))
-            found.causes |= 1U << CAUSE_NO_CALL_GRAPH;
+            found |= 1U << CAUSE_NO_CALL_GRAPH;
         if (profile->inputs.items[profile->threads.items[entry->thread].input].is_damaged)
-            found.causes |= 1U << CAUSE_RECORDING_INCOMPLETE;
-        found.causes &= ~(1U << CAUSE_NONE);
+            found |= 1U << CAUSE_RECORDING_INCOMPLETE;
+        found &= ~(1U << CAUSE_NONE);
         health.samples += entry->samples;
-        health.affected += found.causes ? entry->samples : 0;
+        health.affected += found ? entry->samples : 0;
         health.complete += entry->flags & STACK_COMPLETE ? entry->samples : 0;
         health.stitched += entry->flags & STACK_STITCHED ? entry->samples : 0;
         if (entry->flags & STACK_COMPLETE && entry->flags & STACK_STITCHED)
             health.completed_by_stitching += entry->samples;
-        health.frames = add_saturating(health.frames, found.frames * entry->samples);
-        health.named_frames =
-            add_saturating(health.named_frames, (found.frames - found.unnamed) * entry->samples);
-        if (entry->stack && !profile_leaf(profile, entry->stack)->cause)
-            health.named_leaves += entry->samples;
-        health.named += found.unnamed ? 0 : entry->samples;
-        count_bits(found.causes, entry->samples, health.by_cause);
-        count_bits(found.methods, entry->samples, health.by_method);
+        count_bits(found, entry->samples, health.by_cause);
     }
     VECTOR_EACH (input, &profile->inputs) {
         health.by_cause[CAUSE_LOST_SAMPLES] =
@@ -75,6 +72,23 @@ struct health health_of(const struct profile *profile)
     }
     if (health.is_too_few)
         health.affected = health.by_cause[CAUSE_TOO_FEW_SAMPLES] = health.samples;
+    return health;
+}
+
+struct health health_of(const struct profile *profile)
+{
+    struct health health = health_of_stacks(profile);
+    AUTO_FREE struct frame_counts *counts = count_frames(profile);
+    VECTOR_EACH (entry, &profile->entries) {
+        struct frame_counts found = counts[entry->stack];
+        health.frames = add_saturating(health.frames, found.frames * entry->samples);
+        health.named_frames =
+            add_saturating(health.named_frames, (found.frames - found.unnamed) * entry->samples);
+        if (entry->stack && !profile_leaf(profile, entry->stack)->cause)
+            health.named_leaves += entry->samples;
+        health.named += found.unnamed ? 0 : entry->samples;
+        count_bits(found.methods, entry->samples, health.by_method);
+    }
     return health;
 }
 

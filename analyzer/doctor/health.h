@@ -23,6 +23,8 @@ struct health {
 };
 
 struct health health_of(const struct profile *profile);
+/* Faster, but the figures on names and methods stay 0. */
+struct health health_of_stacks(const struct profile *profile);
 
 /* Whether each object that has the cause gets a finding of its own. */
 bool cause_is_about_an_object(enum cause cause);

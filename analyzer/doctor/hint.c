@@ -151,7 +151,7 @@ static void find_facts(void *context, size_t part)
     if (part)
         facts->by_location = sum_by_location(facts->profile);
     else
-        facts->health = health_of(facts->profile);
+        facts->health = health_of_stacks(facts->profile);
 }
 
 char *closing_hint(const struct profile *profile, const char *arguments, unsigned threads)

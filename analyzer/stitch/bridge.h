@@ -19,6 +19,7 @@ struct bridge {
 struct code_facts {
     struct evidence evidence;
     struct call_sites call_sites;
+    struct map frame_sizes; /* By function, a Bloom filter of the sizes that its frame takes. */
 };
 
 /* What a search for a bridge is given. */

@@ -1,5 +1,6 @@
 #include "analyzer/stitch/large_frame.h"
 
+#include "analyzer/objects/object.h"
 #include "analyzer/unwind/unwind_info.h"
 
 enum {
@@ -83,6 +84,39 @@ static bool has_wanted_size(void *context, const struct unwind_rule *rule)
            search->seen_sp - search->query->frame->cfa;
 }
 
+struct size_filter {
+    const struct arch *arch;
+    uint64_t bits;
+};
+
+/* Bit 63 is left for saying that the filter has been made. */
+static uint64_t size_bit(uint64_t size)
+{
+    return UINT64_C(1) << size / FRAME_ALIGNMENT % 63;
+}
+
+static bool add_size(void *context, const struct unwind_rule *rule)
+{
+    struct size_filter *filter = context;
+    filter->bits |= size_bit(frame_size_by_rule(filter->arch, rule));
+    return false;
+}
+
+/* The same functions are asked about many sizes, and running their CFI each time is slow. */
+static bool can_have_wanted_size(struct middle_search *search, uint64_t function)
+{
+    struct unwind_info *info = search->seen.site->info;
+    union map_value *sizes = map_insert(&search->query->code->frame_sizes,
+                                        hash_combine(hash_u64(info->object->index), function));
+    if (!sizes->number) {
+        struct size_filter filter = {.arch = unwind_info_arch(info), .bits = UINT64_C(1) << 63};
+        unwind_info_any_rule(info, function, add_size, &filter);
+        sizes->number = filter.bits;
+    }
+    return sizes->number & size_bit(search->seen_sp - search->query->frame->cfa) &&
+           unwind_info_any_rule(info, function, has_wanted_size, search);
+}
+
 static void consider_outer_call(void *sink, uint64_t target, uint64_t return_address)
 {
     struct middle_search *search = sink;
@@ -90,7 +124,7 @@ static void consider_outer_call(void *sink, uint64_t target, uint64_t return_add
     if (range_contains(search->excluded, target))
         return;
     search->query->work++;
-    if (!unwind_info_any_rule(info, target, has_wanted_size, search))
+    if (!can_have_wanted_size(search, target))
         return;
     search->outer_call = site_at(info, return_address, SITE_RETURN);
     uint64_t size = frame_size(search->outer_call);

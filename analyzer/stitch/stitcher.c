@@ -59,6 +59,7 @@ void stitcher_destroy(struct stitcher *stitcher)
     process_table_free(&stitcher->processes);
     evidence_free(&stitcher->code.evidence);
     call_sites_free(&stitcher->code.call_sites);
+    map_free(&stitcher->code.frame_sizes);
     trace_free(&stitcher->joined);
     free(stitcher);
 }

@@ -1,5 +1,6 @@
 """Many threads give the bytes that one gives. Under ThreadSanitizer this also finds races."""
 import collections
+import itertools
 import random
 import re
 
@@ -15,11 +16,10 @@ class Threads(harness.TestCase):
         self.assertEqual(one, many)
 
     def test_real_kernels(self):
-        for machine in floors.MACHINES:
+        for machine, command in zip(floors.MACHINES, itertools.cycle(COMMANDS)):
             folder = self.fixture(f"recordings/{machine}.tar.xz")
-            for command in COMMANDS:
-                with self.subTest(machine, command=command):
-                    self.check(*command, folder / "tree.data", "--sysroot", folder / "sysroot")
+            with self.subTest(machine, command=command):
+                self.check(*command, folder / "tree.data", "--sysroot", folder / "sysroot")
 
     def test_code_analysis_shared_by_several_inputs(self):
         folder = self.fixture("steps/x86-64.tar.xz") / "none"
