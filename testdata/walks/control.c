@@ -30,8 +30,12 @@ FUNCTION void spin(int rounds)
 
 FUNCTION int has_time(void)
 {
+    /* The clock already holds what the process used before exec. */
     static unsigned calls;
-    return ++calls % 64 || clock() < CLOCKS_PER_SEC / 16;
+    static clock_t start;
+    if (!calls)
+        start = clock();
+    return ++calls % 64 || clock() - start < CLOCKS_PER_SEC / 16;
 }
 
 static jmp_buf landing;
