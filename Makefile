@@ -90,4 +90,4 @@ clean:
 	rm -rf $(BUILD)
 
 include $(sort $(wildcard tools/make/*.mk))
--include $(call sources_in,$(BUILD),*.d)
+-include $(call sources_in,$(addprefix $(BUILD)/,$(LINTED_FOLDERS)),*.d)
