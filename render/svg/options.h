@@ -20,5 +20,4 @@ struct svg_options {
     bool reverse, inverted, negate;
     bool flame_chart; /* The profile must have kept its samples. */
     bool hash;        /* Changes nothing: colours always follow from names. */
-    unsigned threads;
 };

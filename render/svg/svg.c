@@ -116,7 +116,7 @@ static struct error *write_graph(struct writer *writer, const struct view *view,
     TRY(markup_begin(&markup, writer));
     CLEANUP(parts_free) struct parts parts = {.graph = &graph};
     parallel_for(stack_tree_size(&view->profile->stacks) < MIN_NODES_FOR_THREADS ? 1
-                                                                                 : options->threads,
+                                                                                 : view->threads,
                  2, make_part, &parts);
     picture_add_legend(&parts.picture, parts.used);
 
@@ -151,7 +151,7 @@ struct error *write_stored_profile(struct writer *writer, const struct view *vie
     struct markup markup;
     TRY(markup_begin(&markup, writer));
     CLEANUP(graph_free) struct graph graph;
-    graph_init(&graph, view, NULL, &(struct svg_options){.threads = view->threads});
+    graph_init(&graph, view, NULL, &(struct svg_options){0});
     CLEANUP(writer_free) struct writer stored = {0};
     store_profile(&stored, &graph);
     markup_open(&markup, "svg");

@@ -27,7 +27,7 @@ static void draw(struct profile *before, struct profile *after, const char *nami
     error_destroy(view_init(&before_view, before, &options));
     error_destroy(view_init(&view, after, &options));
     CLEANUP(writer_free) struct writer output = {0};
-    struct svg_options drawing = {.reverse = choice % 2, .threads = 1};
+    struct svg_options drawing = {.reverse = choice % 2};
     if (!before->inputs.count) {
         drawing.flame_chart = after->samples.count > 0;
         error_destroy(write_flame_graph(&output, &view, &drawing));

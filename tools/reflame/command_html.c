@@ -84,8 +84,8 @@ static struct error *fill_page(struct run *run, const struct observations *obser
     bool wants_code = !options->no_source && load_has_analyzed(run);
     struct task_group storing = task_group_nested(), choosing = task_group_nested();
     if (wants_code)
-        task_start(&choosing, page->graph.options.threads, choose_code_task, page, 0);
-    task_start(&storing, page->graph.options.threads, store_profile_task, page, 0);
+        task_start(&choosing, page->graph.view.threads, choose_code_task, page, 0);
+    task_start(&storing, page->graph.view.threads, store_profile_task, page, 0);
     struct error *error =
         observations->samples ? add_findings(run, view, observations, diagnosis, page) : NULL;
     task_group_wait(&choosing);

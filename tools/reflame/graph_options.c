@@ -77,7 +77,5 @@ const struct option_group flame_chart_group = {"Time order", flame_chart_specs,
 
 const struct svg_options *graph_options(struct run *run)
 {
-    struct svg_options *options = run_options(run, &graph_group);
-    options->threads = run->general->threads;
-    return options;
+    return run_options(run, &graph_group);
 }
