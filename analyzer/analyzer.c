@@ -5,8 +5,6 @@
 #include "analyzer/events/waits.h"
 #include "analyzer/objects/store.h"
 #include "analyzer/pipeline.h"
-#include "analyzer/relay.h"
-#include "analyzer/stitch/stitcher.h"
 #include "analyzer/transfer.h"
 #include "analyzer/unwind/unwind_info.h"
 
@@ -23,6 +21,7 @@ struct analysis {
     struct machine machine;
     struct collector collector;
     struct waits waits;
+    struct trace observed;
 };
 
 struct analyzer *analyzer_create(struct object_store *objects,
@@ -45,24 +44,33 @@ void analyzer_destroy(struct analyzer *analyzer)
 
 static void analysis_free(struct analysis *analysis)
 {
+    trace_free(&analysis->observed);
     waits_free(&analysis->waits);
     collector_free(&analysis->collector);
     machine_free(&analysis->machine);
     event_choice_free(&analysis->choice);
 }
 
-static void collect(void *context, const struct sample_facts *facts, const struct trace_view *trace)
+static void collect(void *context, const struct trace_batch *batch, struct stack_codes *codes)
 {
     struct analysis *analysis = context;
     const struct analysis_observer *observer = analysis->options->observer;
-    if (observer && sample_has_stack(facts))
-        observer->sample(observer->context, facts, trace);
-    if (facts->use == USE_EVIDENCE)
-        return;
-    if (event_choice_needs_switches(&analysis->choice))
-        waits_add(&analysis->waits, facts, trace);
-    else
-        collector_add(&analysis->collector, facts, trace);
+    bool has_waits = event_choice_needs_switches(&analysis->choice);
+    const struct profile_entry *entries = collector_add_stacks(&analysis->collector, batch, codes);
+    for (size_t i = 0; i < batch->traces.count; i++) {
+        const struct batched_trace *trace = &batch->traces.items[i];
+        const struct sample_facts *facts = &trace->facts;
+        if (observer && sample_has_stack(facts)) {
+            struct trace_view whole = trace_batch_whole(batch, trace, &analysis->observed);
+            observer->sample(observer->context, facts, &whole);
+        }
+        if (facts->use == USE_EVIDENCE)
+            continue;
+        if (has_waits)
+            waits_add(&analysis->waits, facts, &entries[i]);
+        else
+            profile_add_sample(&analysis->collector.sums, &entries[i], facts->time, facts->cpu);
+    }
 }
 
 static bool has_stack_dumps(const struct perf_header *header)
@@ -80,18 +88,10 @@ static void unwind_all(struct analysis *analysis, struct perf_reader *reader)
                             .machine = &analysis->machine,
                             .choice = &analysis->choice,
                             .reporter = options->reporter};
-    struct trace_sink sink = {collect, analysis};
-    if (options->no_stitch || !has_stack_dumps(perf_reader_header(reader))) {
-        pipeline_run(&feeder, options->threads, sink);
-    } else {
-        analysis->choice.wants_evidence = true;
-        struct relay *relay = relay_create(sink, options->threads);
-        CLEANUP(stitcher_destroy_cleanup)
-        struct stitcher *stitcher = stitcher_create(relay_sink(relay));
-        pipeline_run(&feeder, options->threads, stitcher_sink(stitcher));
-        stitcher_flush(stitcher);
-        relay_finish(relay);
-    }
+    bool stitches = !options->no_stitch && has_stack_dumps(perf_reader_header(reader));
+    analysis->choice.wants_evidence = stitches;
+    pipeline_run(&feeder, options->threads, stitches,
+                 (struct batch_sink){.take = collect, .context = analysis});
     feeder_free(&feeder);
     waits_end(&analysis->waits);
 }
@@ -156,7 +156,7 @@ struct error *analyzer_read(struct analyzer *analyzer, struct input *input, stru
         .machine = {input, header, analyzer->objects, &analyzer->unwind_infos, profile,
                     options->observer},
         .collector.sums.keep_samples = profile->keep_samples,
-        .waits.collector = &analysis.collector,
+        .waits.sums = &analysis.collector.sums,
     };
     TRY(error_prefix(event_choice_begin(&analysis.choice), "%s", name));
     unwind_all(&analysis, reader);

@@ -1,18 +1,24 @@
 #include "analyzer/collector.h"
 
+enum {
+    SITES_AHEAD = 8 /* A site was last used on another core, and takes a while to come. */
+};
+
 struct stack_step {
-    const struct site *site;
-    unsigned tag;
+    uint32_t code;
     stack_id stack;
 };
 
 void collector_free(struct collector *collector)
 {
-    VECTOR_EACH (site, &collector->sites)
-        (*site)->number = 0;
-    VECTOR_FREE(&collector->sites);
+    VECTOR_EACH (frame, &collector->frames)
+        if (frame->site)
+            atomic_store_explicit(&frame->site->code, 0, memory_order_relaxed);
+    VECTOR_FREE(&collector->frames);
+    id_index_free(&collector->other_codes);
     for (size_t i = 0; i < RECENT_STACKS; i++)
-        VECTOR_FREE(&collector->recent[i]);
+        VECTOR_FREE(&collector->recent[i].steps);
+    VECTOR_FREE(&collector->entries);
     map_free(&collector->unmapped);
     arena_free(&collector->arena);
     profile_free(&collector->sums);
@@ -27,64 +33,141 @@ static struct site *unmapped_site(struct collector *collector, uint64_t address)
     return known->pointer;
 }
 
-static inline uint32_t frame_code(struct collector *collector, struct site *site, unsigned tag)
+struct frame_key {
+    const struct collector *collector;
+    struct coded_frame frame;
+};
+
+static bool frame_matches(const void *context, uint32_t code)
 {
-    if (UNLIKELY(!site))
-        return tag;
-    if (UNLIKELY(!site->number)) {
-        if (collector->sites.count == UINT32_MAX / TAG_COUNT)
-            mem_exhausted();
-        VECTOR_PUSH(&collector->sites, site);
-        site->number = collector->sites.count;
-    }
-    return site->number * TAG_COUNT + tag;
+    const struct frame_key *key = context;
+    const struct coded_frame *held = &key->collector->frames.items[code];
+    return held->site == key->frame.site && held->tag == key->frame.tag &&
+           held->is_root == key->frame.is_root;
 }
 
-static stack_id intern_stack(struct collector *collector, uint32_t thread,
-                             const struct trace_view *trace, bool *has_gap)
+static uint32_t intern_frame(struct collector *collector, struct coded_frame frame)
 {
-    __auto_type recent = &collector->recent[thread % RECENT_STACKS];
-    size_t depth = trace->count + (trace->outcome.end == END_CUT);
-    VECTOR_RESERVE(recent, depth);
-    struct stack_step *steps = recent->items;
-    size_t known = recent->count;
-    stack_id stack = EMPTY_STACK;
-    unsigned tags = 0;
-    for (size_t level = 0; level < depth; level++) {
-        size_t at = depth - 1 - level;
-        struct site *site = trace->frames[at - (at == trace->count)].site;
-        unsigned tag = at == trace->count      ? GAP_TAG + trace->outcome.cause
-                       : trace->frames[at].gap ? GAP_TAG + trace->frames[at].gap
-                                               : trace->frames[at].method;
-        if (UNLIKELY(!site && tag < GAP_TAG))
-            site = unmapped_site(collector, unmapped_address(&trace->frames[at]));
-        tags |= tag;
-        if (level >= known || steps[level].site != site || steps[level].tag != tag) {
-            stack =
-                stack_tree_push(&collector->sums.stacks, stack, frame_code(collector, site, tag));
-            steps[level] = (struct stack_step){.site = site, .tag = tag, .stack = stack};
-            known = level + 1;
-        }
-        stack = steps[level].stack;
+    uint32_t next = collector->frames.count, code = next;
+    if (next == UINT32_MAX / TAG_COUNT)
+        mem_exhausted();
+    if (frame.site && !frame.is_root &&
+        !atomic_load_explicit(&frame.site->code, memory_order_relaxed))
+        atomic_store_explicit(&frame.site->code, (next + 1) * TAG_COUNT + frame.tag,
+                              memory_order_relaxed);
+    else
+        code = id_index_intern(&collector->other_codes,
+                               hash_combine((uintptr_t)frame.site, frame.tag), frame_matches,
+                               &(struct frame_key){.collector = collector, .frame = frame}, next);
+    if (code == next)
+        VECTOR_PUSH(&collector->frames, frame);
+    return code;
+}
+
+static inline uint32_t frame_code(struct collector *collector, struct site *site, unsigned tag)
+{
+    uint32_t code = site_code(site, tag);
+    return code != NO_CODE ? code
+                           : intern_frame(collector, (struct coded_frame){.site = site, .tag = tag});
+}
+
+static void complete_codes(struct collector *collector, const struct trace_batch *batch,
+                         struct stack_codes *codes)
+{
+    VECTOR_EACH (frame, &codes->uncoded) {
+        if (&VECTOR_LAST(&codes->uncoded) - frame >= SITES_AHEAD)
+            __builtin_prefetch(frame[SITES_AHEAD].site, 1);
+        uint32_t *code = &codes->codes.items[frame->code];
+        struct site *site = frame->site;
+        if (UNLIKELY(!site && *code < GAP_TAG))
+            site = unmapped_site(collector, unmapped_address(&batch->frames.items[frame->frame]));
+        *code = frame_code(collector, site, *code);
     }
-    recent->count = known;
-    *has_gap = tags & GAP_TAG;
+}
+
+struct batch_copy {
+    struct collector *collector;
+    const struct trace_batch *batch;
+};
+
+static stack_id copy_stitched_frame(void *context, stack_id caller, uint32_t index)
+{
+    const struct batch_copy *copy = context;
+    const struct trace_frame *frame = &copy->batch->stitched_frames.items[index];
+    return stack_tree_push(&copy->collector->sums.stacks, caller,
+                           frame_code(copy->collector, frame->site, frame->method));
+}
+
+/* The mark of a cut stack, and the frames that the stitcher added. */
+static stack_id intern_base(struct batch_copy *copy, struct stack_copier *copier,
+                            const struct batched_trace *trace)
+{
+    stack_id root = EMPTY_STACK;
+    if (trace->outcome.end == END_CUT)
+        root = stack_tree_push(
+            &copy->collector->sums.stacks, root,
+            intern_frame(copy->collector, (struct coded_frame){.site = trace->outermost, .tag = GAP_TAG + trace->outcome.cause, .is_root = true}));
+    return stack_copy(copier, root, trace->continuation, copy_stitched_frame, copy);
+}
+
+/* Of `depth` frames under the base, the first `shared` are the recent stack's. */
+static stack_id intern_stack(struct stack_tree *tree, struct recent_stack *recent, stack_id base,
+                             size_t depth, size_t shared, const uint32_t *codes)
+{
+    VECTOR_RESERVE(&recent->steps, depth);
+    struct stack_step *steps = recent->steps.items;
+    size_t level = 0;
+    if (base == recent->base) {
+        size_t most = min_u64(depth, recent->steps.count);
+        for (level = shared; level < most && steps[level].code == codes[level - shared];)
+            level++;
+    }
+    stack_id stack = level ? steps[level - 1].stack : base;
+    for (; level < depth; level++) {
+        uint32_t code = level < shared ? steps[level].code : codes[level - shared];
+        stack = stack_tree_push(tree, stack, code);
+        steps[level] = (struct stack_step){.code = code, .stack = stack};
+    }
+    recent->base = base;
+    recent->steps.count = depth;
     return stack;
 }
 
-uint32_t collector_add(struct collector *collector, const struct sample_facts *facts,
-                       const struct trace_view *trace)
+static unsigned stack_flags(const struct trace_outcome *outcome, bool has_gap)
 {
-    bool has_gap = false;
-    struct profile_entry entry = {
-        .stack = intern_stack(collector, facts->thread, trace, &has_gap),
-        .thread = facts->thread,
-        .event = facts->event,
-        .weight = facts->weight,
-        .samples = 1,
-    };
-    entry.flags = (trace->outcome.end == END_OUTERMOST && !has_gap ? STACK_COMPLETE : 0) |
-                  (trace->outcome.stitched ? STACK_STITCHED : 0) |
-                  (trace->outcome.skid ? STACK_SKID : 0);
-    return profile_add_sample(&collector->sums, &entry, facts->time, facts->cpu);
+    return (outcome->end == END_OUTERMOST && !has_gap ? STACK_COMPLETE : 0) |
+           (outcome->stitched ? STACK_STITCHED : 0) | (outcome->skid ? STACK_SKID : 0);
+}
+
+const struct profile_entry *collector_add_stacks(struct collector *collector,
+                                                 const struct trace_batch *batch,
+                                                 struct stack_codes *codes)
+{
+    complete_codes(collector, batch, codes);
+    struct batch_copy copy = {.collector = collector, .batch = batch};
+    CLEANUP(stack_copier_free)
+    struct stack_copier copier = stack_copier_create(&batch->continuations);
+    VECTOR_RESERVE(&collector->entries, batch->traces.count);
+    const uint32_t *next = codes->codes.items;
+    for (size_t i = 0; i < batch->traces.count; i++) {
+        const struct batched_trace *trace = &batch->traces.items[i];
+        const struct sample_facts *facts = &trace->facts;
+        struct coded_stack coded = codes->stacks.items[i];
+        if (!sample_is_shown(facts))
+            continue;
+        stack_id stack =
+            intern_stack(&collector->sums.stacks, &collector->recent[facts->thread % RECENT_STACKS],
+                         intern_base(&copy, &copier, trace), trace->count, coded.shared, next);
+        next += trace->count - coded.shared;
+        collector->stacks_added++;
+        collector->entries.items[i] = (struct profile_entry){
+            .stack = stack,
+            .thread = facts->thread,
+            .event = facts->event,
+            .flags = stack_flags(&trace->outcome, coded.has_gap),
+            .weight = facts->weight,
+            .samples = 1,
+        };
+    }
+    return collector->entries.items;
 }

@@ -1,44 +1,39 @@
 /* Sums traces into stacks of sites, which get their names only at the end. Zeroed is empty. */
 #pragma once
 
-#include "analyzer/sample.h"
-#include "analyzer/unwind/trace.h"
+#include "analyzer/stack_codes.h"
 #include "base/profile.h"
 
-enum {
-    RECENT_STACKS = 64 /* Slots, by thread id. Threads that share one only lose the shortcut. */
+/* A thread's last stack: most of it is also the next one's. */
+struct recent_stack {
+    stack_id base;                   /* What lies above the frames that the unwinder found. */
+    VECTOR(struct stack_step) steps; /* Those frames, outermost first. */
+};
+
+/* What a code stands for. */
+struct coded_frame {
+    struct site *site; /* NULL only for a gap. */
+    uint8_t tag;
+    bool is_root; /* A gap is [truncated] at the root, and [skipped] elsewhere. */
 };
 
 struct collector {
     /* Its stacks' frames are codes, and its events are indices in the recording's header. Its
      * threads are those of the final profile. It has no locations. */
     struct profile sums;
-    VECTOR(struct site *) sites; /* Site number n is at n - 1. Number 0 is no site. */
+    VECTOR(struct coded_frame) frames; /* By code. */
+    struct id_index other_codes;       /* Those that no site keeps. */
+    uint64_t stacks_added;
     struct map unmapped;         /* Sites with no binary, by address. */
     struct arena arena;
-    /* For some threads, the last stack from its root: most of it is also the next one's. */
-    VECTOR(struct stack_step) recent[RECENT_STACKS];
+    struct recent_stack recent[RECENT_STACKS];
+    VECTOR(struct profile_entry) entries;
 };
 
 void collector_free(struct collector *collector);
 
-/* Gives the id of the entry in `sums`. */
-uint32_t collector_add(struct collector *collector, const struct sample_facts *facts,
-                       const struct trace_view *trace);
-
-/* A frame's code is its site's number, and a tag: its method, or GAP_TAG plus a gap's cause. */
-enum {
-    GAP_TAG = 32,
-    TAG_COUNT = 64,
-};
-_Static_assert((int)METHOD_COUNT <= GAP_TAG && GAP_TAG + CAUSE_COUNT <= TAG_COUNT, "tags fit");
-
-static inline uint32_t code_site_number(uint32_t code)
-{
-    return code / TAG_COUNT;
-}
-
-static inline unsigned code_tag(uint32_t code)
-{
-    return code % TAG_COUNT;
-}
+/* Adds a batch's stacks. Gives an entry for each trace, which holds until the next call: for a
+ * sample that is shown, the one to add to `sums`. */
+const struct profile_entry *collector_add_stacks(struct collector *collector,
+                                                 const struct trace_batch *batch,
+                                                 struct stack_codes *codes);

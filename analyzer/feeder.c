@@ -1,9 +1,12 @@
 #include "analyzer/feeder.h"
 
-/* Large enough that threads rarely meet at a lock, small enough to stay in a core's cache. */
+/* Large enough that threads rarely meet at a lock, small enough to stay in a core's cache. The
+ * stitcher's steps end with batches, so their size is reckoned from the dumps that were asked for:
+ * `pack` and `perf inject` change the records' own sizes. */
 enum {
-    BATCH_SAMPLES = 512,
-    BATCH_BYTES = 1 << 20,
+    BATCH_BYTES = 5 << 18,
+    BYTES_BESIDE_DUMP = 2048,
+    MAX_BATCH_BYTES = 8 << 20, /* Of all records as they are. */
 };
 
 static void add(struct feeder *feeder, struct sample *sample, struct perf_origin where,
@@ -59,7 +62,8 @@ static void add_switch(struct feeder *feeder, const struct perf_record *record,
 bool feeder_fill(struct feeder *feeder, struct sample_batch *batch)
 {
     bool more = true;
-    for (size_t bytes = 0; bytes < BATCH_BYTES && batch->samples.count < BATCH_SAMPLES;) {
+    for (size_t bytes = 0, dumps = 0; bytes < MAX_BATCH_BYTES &&
+                                      dumps + batch->samples.count * BYTES_BESIDE_DUMP < BATCH_BYTES;) {
         struct perf_record record;
         more = perf_reader_next(feeder->reader, &record);
         if (!more)
@@ -67,6 +71,7 @@ bool feeder_fill(struct feeder *feeder, struct sample_batch *batch)
         bytes += record.size + PERF_RECORD_HEADER_SIZE;
         if (record.type == PERF_RECORD_SAMPLE) {
             add_sample(feeder, &record, batch);
+            dumps += record.event->attr.sample_stack_user;
             continue;
         }
         machine_apply(feeder->machine, &record);

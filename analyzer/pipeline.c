@@ -1,6 +1,6 @@
 #include "analyzer/pipeline.h"
 
-#include "analyzer/trace_batch.h"
+#include "analyzer/stitch/stitcher.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "analyzer/unwind/unwinder.h"
 #include "base/tasks.h"
@@ -12,36 +12,43 @@ enum {
     BACKLOG_IF_COMPRESSED = 12,
     /* Beyond those and one for each thread: how far the others may run ahead of a slow batch. */
     SPARE_BATCHES = 2,
-    /* The sink's pace varies widely. It may fall behind by whichever of these is reached first. */
-    QUEUED_BATCHES = 256,
-    QUEUED_BYTES_PER_THREAD = 1 << 20,
-    CACHE_LINE = 64,
+    /* The pace of the stitcher and the sink varies widely. They may fall behind by whichever of
+     * these is reached first. What the stitcher holds back does not count for the bytes. */
+    QUEUED_BATCHES = STITCHER_MAX_BATCHES + 256,
+    QUEUED_BYTES = 2 << 20,
+    QUEUED_BYTES_PER_THREAD = 1 << 19,
     SAMPLE_FIELDS = 512, /* About the bytes before the dump. */
     SMALL_RECORD = 2048, /* It has no dump, and is all read. */
     MAX_PREFETCHED = 8192,
 };
 
-/* Batches are numbered as they are filled. sunk <= unwound <= claimed <= filled. */
+struct unwound_batch {
+    struct trace_batch traces;
+    struct stack_codes codes;
+};
+
+/* Batches are numbered as they are filled, and the counts say how many have passed each point:
+ * sunk <= stitched <= held <= unwound <= claimed <= filled. */
 struct pipeline {
     struct feeder *feeder;
-    struct trace_sink sink;
+    struct stitcher *stitcher; /* Or NULL. */
+    struct batch_sink sink;
     struct sample_batch *batches; /* Number n is at n % batch_count. */
     size_t threads, batch_count, backlog, max_queued_bytes;
     struct task_group tasks;
     atomic_flag kernel_prefetched;
-    uint64_t taken_back; /* This and the next belong to the thread that is feeding. */
-    path_length feeder_path;
-    path_length sink_path;
+    uint64_t taken_back; /* This and the paths belong to the thread that runs their stage. */
+    path_length feeder_path, stitcher_path, sink_path;
 
     pthread_mutex_t lock;   /* Guards the rest. */
-    pthread_cond_t changed; /* Wakes the thread that runs the sink. */
+    pthread_cond_t changed; /* Wakes the thread that called. */
     size_t helpers;
-    uint64_t sunk, unwound, claimed, filled;
-    struct trace_batch *queue[QUEUED_BATCHES]; /* NULL until that batch is unwound. */
+    uint64_t sunk, stitched, held, unwound, claimed, filled;
+    struct unwound_batch *queue[QUEUED_BATCHES]; /* NULL until that batch is unwound. */
     size_t queued_bytes;
-    VECTOR(struct trace_batch *) spare;  /* The last is the likeliest to be in the cache. */
-    VECTOR(struct unwinder *) unwinders; /* Those not in use. */
-    bool is_feeding, at_end;
+    VECTOR(struct unwound_batch *) spare; /* The last is the likeliest to be in the cache. */
+    VECTOR(struct unwinder *) unwinders;  /* Those not in use. */
+    bool is_feeding, is_sinking, at_end, caller_waits;
 };
 
 static struct sample_batch *batch_at(const struct pipeline *pipeline, uint64_t number)
@@ -86,10 +93,7 @@ static struct unwind_info *unwind_batch(struct unwinder *unwinder, struct sample
             prefetch_record(&sample[1].record, used);
         const struct trace *trace = unwinder_run(unwinder, sample);
         used = stack_used(trace);
-        trace_batch_add(result, &sample->facts,
-                        &(struct trace_view){.frames = trace->frames.items,
-                                             .count = trace->frames.count,
-                                             .outcome = trace->outcome});
+        trace_batch_add(result, &sample->facts, trace);
         if (perf_record_cpumode(&sample->record) == PERF_CPUMODE_KERNEL)
             kernel = sample->surroundings.kernel_info;
     }
@@ -106,33 +110,66 @@ static bool can_feed(const struct pipeline *pipeline)
            pipeline->queued_bytes < pipeline->max_queued_bytes;
 }
 
+static bool can_sink(const struct pipeline *pipeline)
+{
+    return !pipeline->is_sinking && pipeline->sunk < pipeline->stitched;
+}
+
 static void help(void *context, size_t unused);
 
-/* Gives up the lock, before work that takes a while. If other work is ready, another thread of the
- * pool is called in for it. */
+/* Gives up the lock, before work that takes a while. If other work is ready, another thread is
+ * called in for it. */
 static void unlock_for_work(struct pipeline *pipeline)
 {
-    bool calls = pipeline->helpers + 1 < pipeline->threads &&
-                 (can_feed(pipeline) || pipeline->claimed < pipeline->filled);
+    bool has_work =
+        can_feed(pipeline) || can_sink(pipeline) || pipeline->claimed < pipeline->filled;
+    bool wakes_caller = pipeline->caller_waits && (has_work || pipeline->held < pipeline->unwound);
+    bool calls = has_work && !wakes_caller && pipeline->helpers + 1 < pipeline->threads;
+    pipeline->caller_waits &= !wakes_caller;
     pipeline->helpers += calls;
     pthread_mutex_unlock(&pipeline->lock);
+    if (wakes_caller)
+        pthread_cond_signal(&pipeline->changed);
     if (calls)
         task_start(&pipeline->tasks, pipeline->threads, help, pipeline, 0);
 }
 
-/* These three are called with the lock, and give it up while they work. */
+static struct trace_batch *traces_at(const struct pipeline *pipeline, uint64_t number)
+{
+    return &pipeline->queue[number % QUEUED_BATCHES]->traces;
+}
+
+/* The four stages are called with the lock, and give it up while they work. */
 static void sink_oldest(struct pipeline *pipeline)
 {
-    struct trace_batch *batch = TAKE(pipeline->queue[pipeline->sunk % QUEUED_BATCHES]);
-    size_t bytes = trace_batch_bytes(batch);
+    struct unwound_batch *batch = TAKE(pipeline->queue[pipeline->sunk % QUEUED_BATCHES]);
+    pipeline->is_sinking = true;
     unlock_for_work(pipeline);
-    critical_path_restart(max_u64(pipeline->sink_path, batch->path));
-    trace_batch_drain(batch, &pipeline->sink);
+    critical_path_restart(max_u64(pipeline->sink_path, batch->traces.path));
+    pipeline->sink.take(pipeline->sink.context, &batch->traces, &batch->codes);
     pipeline->sink_path = critical_path_now();
     pthread_mutex_lock(&pipeline->lock);
-    pipeline->queued_bytes -= bytes;
+    pipeline->queued_bytes -= trace_batch_bytes(&batch->traces);
     VECTOR_PUSH(&pipeline->spare, batch);
     pipeline->sunk++;
+    pipeline->is_sinking = false;
+}
+
+static void stitch_next(struct pipeline *pipeline)
+{
+    struct trace_batch *batch = traces_at(pipeline, pipeline->held++);
+    bool is_last = pipeline->at_end && pipeline->held == pipeline->filled;
+    pipeline->queued_bytes -= trace_batch_bytes(batch);
+    unlock_for_work(pipeline);
+    critical_path_restart(max_u64(pipeline->stitcher_path, batch->path));
+    size_t finished = stitcher_add(pipeline->stitcher, batch, is_last);
+    pipeline->stitcher_path = critical_path_now();
+    pthread_mutex_lock(&pipeline->lock);
+    for (; finished; finished--) {
+        batch = traces_at(pipeline, pipeline->stitched++);
+        batch->path = pipeline->stitcher_path;
+        pipeline->queued_bytes += trace_batch_bytes(batch);
+    }
 }
 
 static void feed(struct pipeline *pipeline)
@@ -149,7 +186,6 @@ static void feed(struct pipeline *pipeline)
     pipeline->filled++;
     pipeline->is_feeding = false;
     pipeline->at_end = !more;
-    pthread_cond_signal(&pipeline->changed);
 }
 
 static void prefetch_kernel(void *kernel, size_t unused)
@@ -161,34 +197,43 @@ static void prefetch_kernel(void *kernel, size_t unused)
 static void unwind_next(struct pipeline *pipeline)
 {
     uint64_t number = pipeline->claimed++;
-    struct trace_batch *result = pipeline->spare.count
-                                     ? pipeline->spare.items[--pipeline->spare.count]
-                                     : NEW(struct trace_batch);
+    struct unwound_batch *result = pipeline->spare.count
+                                       ? pipeline->spare.items[--pipeline->spare.count]
+                                       : NEW(struct unwound_batch);
     struct unwinder *unwinder = pipeline->unwinders.count
                                     ? pipeline->unwinders.items[--pipeline->unwinders.count]
                                     : NEW(struct unwinder);
     unlock_for_work(pipeline);
     critical_path_restart(batch_at(pipeline, number)->path);
-    struct unwind_info *kernel = unwind_batch(unwinder, batch_at(pipeline, number), result);
-    result->path = critical_path_now();
+    trace_batch_clear(&result->traces);
+    struct unwind_info *kernel =
+        unwind_batch(unwinder, batch_at(pipeline, number), &result->traces);
+    stack_codes_make(&result->codes, &result->traces);
+    result->traces.path = critical_path_now();
     /* Reading the kernel's symbols is one long task: start it while others have work. */
     if (kernel && pipeline->threads > 1 && !atomic_flag_test_and_set(&pipeline->kernel_prefetched))
         task_start(&pipeline->tasks, pipeline->threads, prefetch_kernel, kernel->object, 0);
     pthread_mutex_lock(&pipeline->lock);
     VECTOR_PUSH(&pipeline->unwinders, unwinder);
     pipeline->queue[number % QUEUED_BATCHES] = result;
-    pipeline->queued_bytes += trace_batch_bytes(result);
+    pipeline->queued_bytes += trace_batch_bytes(&result->traces);
     while (pipeline->unwound < pipeline->claimed &&
            pipeline->queue[pipeline->unwound % QUEUED_BATCHES])
         pipeline->unwound++;
-    pthread_cond_signal(&pipeline->changed);
+    if (!pipeline->stitcher)
+        pipeline->stitched = pipeline->held = pipeline->unwound;
 }
 
-static bool feed_or_unwind(struct pipeline *pipeline)
+/* Returns whether there was work. A thread that leaves the sink to another keeps the sink's tables
+ * in that one's cache. */
+static bool work(struct pipeline *pipeline, bool prefers_sink)
 {
-    if (can_feed(pipeline))
+    bool can_unwind = pipeline->claimed < pipeline->filled;
+    if (can_sink(pipeline) && (prefers_sink || (!can_unwind && !can_feed(pipeline))))
+        sink_oldest(pipeline);
+    else if (can_feed(pipeline))
         feed(pipeline);
-    else if (pipeline->claimed < pipeline->filled)
+    else if (can_unwind)
         unwind_next(pipeline);
     else
         return false;
@@ -202,29 +247,36 @@ static void help(void *context, size_t unused)
     struct pipeline *pipeline = context;
     critical_path_restart(0);
     SCOPED_LOCK(&pipeline->lock);
-    while (feed_or_unwind(pipeline))
+    while (work(pipeline, pipeline->threads > 2))
         continue;
     pipeline->helpers--;
+    pthread_cond_signal(&pipeline->changed);
 }
 
+/* Only this thread stitches, since that waits for tasks of its own. */
 static void run_to_the_end(struct pipeline *pipeline)
 {
     SCOPED_LOCK(&pipeline->lock);
     while (!pipeline->at_end || pipeline->sunk < pipeline->filled) {
-        if (pipeline->sunk < pipeline->unwound)
-            sink_oldest(pipeline);
-        else if (!feed_or_unwind(pipeline))
+        if (pipeline->held < pipeline->unwound && (pipeline->threads > 1 || !can_sink(pipeline))) {
+            stitch_next(pipeline);
+        } else if (!work(pipeline, true)) {
+            pipeline->caller_waits = true;
             pthread_cond_wait(&pipeline->changed, &pipeline->lock);
+            pipeline->caller_waits = false;
+        }
     }
 }
 
 static void pipeline_free(struct pipeline *pipeline)
 {
+    stitcher_destroy(pipeline->stitcher);
     for (size_t i = 0; i < pipeline->batch_count; i++)
         VECTOR_FREE(&pipeline->batches[i].samples);
     free(pipeline->batches);
     VECTOR_EACH (batch, &pipeline->spare) {
-        trace_batch_free(*batch);
+        trace_batch_free(&(*batch)->traces);
+        stack_codes_free(&(*batch)->codes);
         free(*batch);
     }
     VECTOR_FREE(&pipeline->spare);
@@ -235,7 +287,7 @@ static void pipeline_free(struct pipeline *pipeline)
     VECTOR_FREE(&pipeline->unwinders);
 }
 
-void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sink)
+void pipeline_run(struct feeder *feeder, unsigned threads, bool stitches, struct batch_sink sink)
 {
     size_t backlog = threads == 1                                     ? 1
                      : perf_reader_header(feeder->reader)->compressed ? BACKLOG_IF_COMPRESSED
@@ -243,11 +295,12 @@ void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sin
     CLEANUP(pipeline_free)
     struct pipeline pipeline = {
         .feeder = feeder,
+        .stitcher = stitches ? stitcher_create(threads) : NULL,
         .sink = sink,
         .threads = threads,
         .batch_count = min_u64(threads + backlog + SPARE_BATCHES, QUEUED_BATCHES),
         .backlog = backlog,
-        .max_queued_bytes = (size_t)threads * QUEUED_BYTES_PER_THREAD,
+        .max_queued_bytes = QUEUED_BYTES + (size_t)threads * QUEUED_BYTES_PER_THREAD,
         .tasks = task_group_nested(),
         .feeder_path = critical_path_now(),
         .kernel_prefetched = ATOMIC_FLAG_INIT,
@@ -256,6 +309,7 @@ void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sin
     };
     pipeline.batches = NEW_ARRAY(struct sample_batch, pipeline.batch_count);
     run_to_the_end(&pipeline);
+    critical_path_restart(pipeline.sink_path);
     task_group_wait(&pipeline.tasks);
     take_back(&pipeline, pipeline.unwound);
 }

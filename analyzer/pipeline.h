@@ -1,13 +1,18 @@
-/* Runs a recording's samples through unwinding on several threads.
+/* Runs a recording's samples through unwinding and stitching on several threads.
  *
- *     feeder (one at a time)  ->  unwinder (all at once)  ->  sink (one at a time, in order)
+ *     feeder  ->  unwinder  ->  stitcher  ->  sink
  *
- * Each thread does whichever of these is ready, and prefers the two that cannot be shared. Only the
- * calling thread runs the sink, so the sink's tables stay in one core's cache. What it sees is the
- * same for any number of threads. */
+ * Any number of threads unwind. The other stages take the batches in order, each on one thread at a
+ * time, and the stitcher shares out its steps. A thread does whichever is ready, and prefers those
+ * that cannot be shared. What the sink sees is the same for any number of threads. */
 #pragma once
 
 #include "analyzer/feeder.h"
-#include "analyzer/unwind/trace.h"
+#include "analyzer/stack_codes.h"
 
-void pipeline_run(struct feeder *feeder, unsigned threads, struct trace_sink sink);
+struct batch_sink {
+    void (*take)(void *context, const struct trace_batch *batch, struct stack_codes *codes);
+    void *context;
+};
+
+void pipeline_run(struct feeder *feeder, unsigned threads, bool stitches, struct batch_sink sink);

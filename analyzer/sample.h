@@ -38,6 +38,11 @@ struct sample_facts {
     uint8_t use;     /* enum sample_use */
 };
 
+static inline bool sample_is_shown(const struct sample_facts *facts)
+{
+    return facts->use < USE_EVIDENCE;
+}
+
 static inline bool sample_has_stack(const struct sample_facts *facts)
 {
     return facts->use < USE_SWITCH_OUT;

@@ -3,28 +3,29 @@
 #include "analyzer/objects/generated.h"
 #include "analyzer/site_names.h"
 #include "analyzer/unwind/unwind_info.h"
+#include "base/parallel.h"
 #include "formats/elf/image.h"
 
-/* The locations that one frame code stands for, outermost first. */
-struct expansion {
-    uint32_t first, count;
-    uint32_t next; /* The same site's expansion with another tag, plus one. */
-    uint8_t tag;
-    bool is_root; /* A gap is [truncated] at the root, and [skipped] elsewhere. */
+enum {
+    NODES_PER_TASK = 1 << 15,
+    FRAMES_AHEAD = 8, /* How far loads are started before they are needed. */
 };
 
 struct transfer {
     struct collector *collector;
     struct profile *profile;
-    struct site_names names;
-    struct map objects;        /* From an object's index to its id in the profile, plus one. */
-    struct map strings;        /* From where a name's text is to its id in the profile. */
-    uint32_t *first_expansion; /* By site number, plus one. */
-    VECTOR(struct expansion) expansions;
+    unsigned threads;
+    struct site_names names; /* By code. */
+    struct map objects;      /* From an object's index to its id in the profile, plus one. */
+    struct map strings;      /* From where a name's text is to its id in the profile. */
+    /* The locations that each code stands for, outermost first: from starts[code] on. */
     VECTOR(uint32_t) locations;
-    /* Set once two frame codes share a location. Until then each stack is new to the profile, and
-     * is added without a lookup. */
+    uint32_t *starts;
+    /* Set once two codes share a location. Until then each stack is new to the profile. */
     bool may_merge;
+    uint32_t *events; /* By event of the recording, its id in the profile plus one, or 0. */
+    stack_id *stacks;       /* By stack of the sums, its id in the profile. */
+    stack_id *stack_offsets; /* By task, what is still to be added to those. */
 };
 
 static struct range segment_around(const struct elf_image *image, uint64_t address)
@@ -77,12 +78,12 @@ static void add_location(struct transfer *transfer, const struct location *locat
     VECTOR_PUSH(&transfer->locations, profile_add_location(transfer->profile, location));
 }
 
-static void expand(struct transfer *transfer, uint32_t code, bool is_root)
+static void expand(struct transfer *transfer, uint32_t code)
 {
     struct profile *profile = transfer->profile;
-    uint32_t number = code_site_number(code);
-    unsigned tag = code_tag(code);
-    const struct site *site = number ? transfer->collector->sites.items[number - 1] : NULL;
+    const struct coded_frame *coded = &transfer->collector->frames.items[code];
+    const struct site *site = coded->site;
+    unsigned tag = coded->tag;
     struct location location = {
         .address = site ? site_instruction(site) : 0,
         .object = site && site->info ? object_id(transfer, site) : NO_ID,
@@ -90,7 +91,7 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
     if (location.object != NO_ID)
         location.address = generated_location_address(site->info->object, location.address);
     if (tag >= GAP_TAG) {
-        location.name = profile_intern(profile, is_root ? NAME_TRUNCATED : NAME_SKIPPED);
+        location.name = profile_intern(profile, coded->is_root ? NAME_TRUNCATED : NAME_SKIPPED);
         location.kind = FRAME_GAP;
         location.cause = gap_cause(site, tag - GAP_TAG);
         add_location(transfer, &location);
@@ -104,7 +105,7 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
         add_location(transfer, &location);
         return;
     }
-    const struct named_address *named = &transfer->names.names[number - 1];
+    const struct named_address *named = &transfer->names.names[code];
     location.function_offset = min_u64(named->offset, UINT32_MAX);
     location.kind = named->kind;
     /* A site that stands for a whole function has no exact address, so no inlines and no line. */
@@ -120,88 +121,103 @@ static void expand(struct transfer *transfer, uint32_t code, bool is_root)
     }
 }
 
-static const struct expansion *expansion_of(struct transfer *transfer, struct stack_node node)
+/* Names the frames that are used, or all without `is_used`, and makes their locations. */
+static void add_locations(struct transfer *transfer, const bool *is_used,
+                          const struct analyzer_options *options)
 {
-    unsigned tag = code_tag(node.frame);
-    bool is_root = node.caller == EMPTY_STACK && tag >= GAP_TAG;
-    uint32_t *first = &transfer->first_expansion[code_site_number(node.frame)];
-    for (uint32_t at = *first; at;) {
-        const struct expansion *known = &transfer->expansions.items[at - 1];
-        if (known->tag == tag && known->is_root == is_root)
-            return known;
-        at = known->next;
+    const struct coded_frame *frames = transfer->collector->frames.items;
+    size_t count = transfer->collector->frames.count;
+    AUTO_FREE struct site **sites = NEW_ARRAY(struct site *, count);
+    for (size_t code = 0; code < count; code++)
+        if ((!is_used || is_used[code]) && frames[code].site && frames[code].site->info)
+            sites[code] = frames[code].site;
+    report_progress(options->reporter, "Naming", 0, 0);
+    site_names_find(&transfer->names, sites, count, options);
+
+    profile_reserve_locations(transfer->profile, count);
+    transfer->starts = NEW_ARRAY(uint32_t, count + 1);
+    for (size_t code = 0; code < count; code++) {
+        if (code + FRAMES_AHEAD < count) {
+            __builtin_prefetch(frames[code + FRAMES_AHEAD].site);
+            __builtin_prefetch(transfer->names.names[code + FRAMES_AHEAD].frames);
+        }
+        size_t known = transfer->profile->locations.count;
+        if (!is_used || is_used[code]) {
+            expand(transfer, code);
+            transfer->may_merge |= transfer->locations.items[transfer->starts[code]] < known;
+        }
+        transfer->starts[code + 1] = transfer->locations.count;
     }
-    uint32_t start = transfer->locations.count;
-    size_t known_locations = transfer->profile->locations.count;
-    expand(transfer, node.frame, is_root);
-    transfer->may_merge |= transfer->locations.items[start] < known_locations;
-    VECTOR_PUSH(&transfer->expansions,
-                (struct expansion){.first = start,
-                                   .count = transfer->locations.count - start,
-                                   .next = *first,
-                                   .tag = tag,
-                                   .is_root = is_root});
-    *first = transfer->expansions.count;
-    return &VECTOR_LAST(&transfer->expansions);
+    site_names_free(&transfer->names);
 }
 
-/* Sets stacks[id] for the stacks of the chosen events and their callers, and names their sites. */
-static void name_used(struct transfer *transfer, const struct event_choice *choice,
-                      stack_id *stacks)
+/* Adds the chosen events that have samples. Returns whether that is all of them, and no two are one
+ * to the profile, as the two kinds of core of a hybrid processor are. */
+static bool add_events(struct transfer *transfer, const struct event_choice *choice)
 {
-    const struct collector *collector = transfer->collector;
-    VECTOR_EACH (entry, &collector->sums.entries)
-        stacks[entry->stack] |= event_choice_keeps(choice, entry->event);
-    AUTO_FREE bool *is_used = NEW_ARRAY(bool, collector->sites.count + 1);
-    for (stack_id id = stack_tree_size(&collector->sums.stacks) - 1; id != EMPTY_STACK; id--) {
-        if (!stacks[id])
+    uint32_t *ids = transfer->events = NEW_ARRAY(uint32_t, choice->events.count);
+    bool are_distinct = true;
+    VECTOR_EACH (entry, &transfer->collector->sums.entries) {
+        if (ids[entry->event])
             continue;
-        struct stack_node node = stack_tree_node(&collector->sums.stacks, id);
-        stacks[node.caller] = true;
-        is_used[code_site_number(node.frame)] = true;
+        size_t known = transfer->profile->events.count;
+        if (event_choice_keeps(choice, entry->event))
+            ids[entry->event] = event_choice_add(choice, entry->event, transfer->profile) + 1;
+        are_distinct &= ids[entry->event] > known;
     }
-    stacks[EMPTY_STACK] = EMPTY_STACK;
-    AUTO_FREE struct site **used = NEW_ARRAY(struct site *, collector->sites.count);
-    for (size_t i = 0; i < collector->sites.count; i++)
-        if (is_used[i + 1] && collector->sites.items[i]->info)
-            used[i] = collector->sites.items[i];
-    report_progress(choice->options->reporter, "Naming", 0, 0);
-    site_names_find(&transfer->names, used, collector->sites.count, choice->options);
+    return are_distinct;
 }
 
-/* Turns each mark in `stacks` into the stack's id in the profile. */
-static void move_stacks(struct transfer *transfer, stack_id *stacks)
+/* The general way: the profile is asked for each stack and entry. */
+
+/* Marks the stacks of the chosen events and their callers in `stacks`. Gives by code whether they
+ * use it. */
+static bool *mark_used(struct transfer *transfer)
 {
-    const struct stack_tree *from = &transfer->collector->sums.stacks;
-    struct stack_tree *to = &transfer->profile->stacks;
+    const struct profile *sums = &transfer->collector->sums;
+    stack_id *marks = transfer->stacks = NEW_ARRAY(stack_id, stack_tree_size(&sums->stacks));
+    VECTOR_EACH (entry, &sums->entries)
+        marks[entry->stack] |= transfer->events[entry->event] != 0;
+    bool *is_used = NEW_ARRAY(bool, transfer->collector->frames.count);
+    for (stack_id id = stack_tree_size(&sums->stacks) - 1; id != EMPTY_STACK; id--) {
+        struct stack_node node = stack_tree_node(&sums->stacks, id);
+        marks[node.caller] |= marks[id];
+        is_used[node.frame] |= marks[id];
+    }
+    marks[EMPTY_STACK] = EMPTY_STACK;
+    return is_used;
+}
+
+static void add_marked_stacks(struct transfer *transfer)
+{
+    struct stack_tree *from = &transfer->collector->sums.stacks, *to = &transfer->profile->stacks;
+    stack_tree_reserve(to, stack_tree_size(from));
     for (stack_id id = 1; id < stack_tree_size(from); id++) {
-        if (!stacks[id])
+        if (!transfer->stacks[id])
             continue;
         struct stack_node node = stack_tree_node(from, id);
-        const struct expansion *expansion = expansion_of(transfer, node);
-        stack_id stack = stacks[node.caller];
-        const uint32_t *locations = transfer->locations.items + expansion->first;
-        for (uint32_t i = 0; i < expansion->count; i++)
-            stack = transfer->may_merge ? stack_tree_push(to, stack, locations[i])
-                                        : stack_tree_push_new(to, stack, locations[i]);
-        stacks[id] = stack;
+        stack_id stack = transfer->stacks[node.caller];
+        for (uint32_t i = transfer->starts[node.frame]; i < transfer->starts[node.frame + 1]; i++)
+            stack = transfer->may_merge
+                        ? stack_tree_push(to, stack, transfer->locations.items[i])
+                        : stack_tree_push_new(to, stack, transfer->locations.items[i]);
+        transfer->stacks[id] = stack;
     }
+    stack_tree_free(from);
 }
 
-static void move_entries(const struct profile *sums, const struct event_choice *choice,
-                         const stack_id *stacks, struct profile *profile)
+static void add_entries(const struct transfer *transfer)
 {
-    AUTO_FREE uint32_t *events = NEW_ARRAY(uint32_t, choice->events.count);
+    const struct profile *sums = &transfer->collector->sums;
+    struct profile *profile = transfer->profile;
     AUTO_FREE uint32_t *entries = NEW_ARRAY(uint32_t, sums->entries.count);
     for (size_t i = 0; i < sums->entries.count; i++) {
         struct profile_entry entry = sums->entries.items[i];
         entries[i] = NO_ID;
-        if (!event_choice_keeps(choice, entry.event))
+        if (!transfer->events[entry.event])
             continue;
-        if (!events[entry.event])
-            events[entry.event] = event_choice_add(choice, entry.event, profile) + 1;
-        entry.event = events[entry.event] - 1;
-        entry.stack = stacks[entry.stack];
+        entry.event = transfer->events[entry.event] - 1;
+        entry.stack = transfer->stacks[entry.stack];
         entries[i] = profile_add_entry(profile, &entry);
     }
     VECTOR_EACH (sample, &sums->samples)
@@ -212,28 +228,116 @@ static void move_entries(const struct profile *sums, const struct event_choice *
                                                                    .cpu = sample->cpu});
 }
 
+/* The usual way: all is moved, to a profile that has no stacks yet, and nothing merges. */
+
+static void count_nodes(void *context, size_t first, size_t end)
+{
+    struct transfer *transfer = context;
+    const struct stack_node *nodes = transfer->collector->sums.stacks.nodes.items;
+    uint64_t count = 0;
+    for (size_t i = first; i < end; i++) {
+        count += transfer->starts[nodes[i].frame + 1] - transfer->starts[nodes[i].frame];
+        transfer->stacks[i + 1] = count;
+    }
+    transfer->stack_offsets[first / NODES_PER_TASK + 1] = min_u64(count, UINT32_MAX);
+}
+
+static stack_id moved_stack(const struct transfer *transfer, stack_id stack)
+{
+    return stack && transfer->stacks
+               ? transfer->stacks[stack] + transfer->stack_offsets[(stack - 1) / NODES_PER_TASK]
+               : stack;
+}
+
+static void write_nodes(void *context, size_t first, size_t end)
+{
+    const struct transfer *transfer = context;
+    const struct stack_node *from = transfer->collector->sums.stacks.nodes.items;
+    struct stack_node *to = transfer->profile->stacks.nodes.items;
+    stack_id written = transfer->stack_offsets[first / NODES_PER_TASK];
+    for (const struct stack_node *node = from + first; node < from + end; node++) {
+        stack_id caller = moved_stack(transfer, node->caller);
+        for (uint32_t i = transfer->starts[node->frame]; i < transfer->starts[node->frame + 1]; i++) {
+            to[written++] = (struct stack_node){.caller = caller, .frame = transfer->locations.items[i]};
+            caller = written;
+        }
+    }
+}
+
+/* Inlined frames become nodes of their own. Each node's place follows from a prefix sum. */
+static void expand_stacks(struct transfer *transfer)
+{
+    struct stack_tree *from = &transfer->collector->sums.stacks;
+    size_t count = from->nodes.count, tasks = (count + NODES_PER_TASK - 1) / NODES_PER_TASK;
+    transfer->stacks = NEW_ARRAY_IN_PARALLEL(stack_id, count + 1, transfer->threads);
+    stack_id *offsets = transfer->stack_offsets = NEW_ARRAY(stack_id, tasks + 1);
+    parallel_for_ranges(transfer->threads, count, NODES_PER_TASK, count_nodes, transfer);
+    for (size_t task = 1; task <= tasks; task++)
+        if (__builtin_add_overflow(offsets[task], offsets[task - 1] + 0ULL, &offsets[task]) ||
+            offsets[task] == UINT32_MAX)
+            mem_exhausted();
+    __auto_type to = &transfer->profile->stacks.nodes;
+    free(to->items);
+    to->count = to->capacity = offsets[tasks];
+    to->items = NEW_ARRAY_IN_PARALLEL(struct stack_node, to->count, transfer->threads);
+    parallel_for_ranges(transfer->threads, count, NODES_PER_TASK, write_nodes, transfer);
+    stack_tree_free(from);
+}
+
+static void move_all(struct transfer *transfer)
+{
+    struct profile *sums = &transfer->collector->sums, *profile = transfer->profile;
+    /* With one location for each code, the two have the same numbers. */
+    if (transfer->locations.count == transfer->collector->frames.count)
+        VECTOR_SWAP(&profile->stacks.nodes, &sums->stacks.nodes);
+    else
+        expand_stacks(transfer);
+    VECTOR_EACH (entry, &sums->entries) {
+        entry->event = transfer->events[entry->event] - 1;
+        entry->stack = moved_stack(transfer, entry->stack);
+    }
+    VECTOR_SWAP(&profile->entries, &sums->entries);
+    VECTOR_SWAP(&profile->samples, &sums->samples);
+}
+
+/* Not so where waits are counted, and a switch was left out. */
+static bool uses_all_stacks(const struct collector *collector)
+{
+    uint64_t samples = 0;
+    VECTOR_EACH (entry, &collector->sums.entries)
+        samples += entry->samples;
+    return samples == collector->stacks_added;
+}
+
+static void transfer_free(struct transfer *transfer)
+{
+    map_free(&transfer->objects);
+    map_free(&transfer->strings);
+    VECTOR_FREE(&transfer->locations);
+    free(transfer->events);
+    free(transfer->starts);
+    free(transfer->stacks);
+    free(transfer->stack_offsets);
+}
+
 void transfer_to_profile(struct collector *collector, const struct event_choice *choice,
                          struct profile *profile)
 {
-    /* This is where memory peaks, so each part of the sums goes as soon as it has been moved. */
-    struct profile *sums = &collector->sums;
-    profile_seal(sums);
+    /* This is where memory peaks, so each part of the sums goes as soon as it is not needed. */
+    profile_shrink(&collector->sums);
+    CLEANUP(transfer_free)
     struct transfer transfer = {
-        .collector = collector,
-        .profile = profile,
-        .first_expansion = NEW_ARRAY(uint32_t, collector->sites.count + 1),
-    };
-    AUTO_FREE stack_id *stacks = NEW_ARRAY(stack_id, stack_tree_size(&collector->sums.stacks));
-    name_used(&transfer, choice, stacks);
-    profile_reserve(profile, collector->sites.count, stack_tree_size(&sums->stacks),
-                    sums->entries.count);
-    move_stacks(&transfer, stacks);
-    stack_tree_free(&sums->stacks);
-    site_names_free(&transfer.names);
-    map_free(&transfer.objects);
-    map_free(&transfer.strings);
-    free(transfer.first_expansion);
-    VECTOR_FREE(&transfer.expansions);
-    VECTOR_FREE(&transfer.locations);
-    move_entries(sums, choice, stacks, profile);
+        .collector = collector, .profile = profile, .threads = choice->options->threads};
+    bool moves_all = add_events(&transfer, choice) && uses_all_stacks(collector) &&
+                     !profile->locations.count && !profile->entries.count;
+    AUTO_FREE bool *is_used = moves_all ? NULL : mark_used(&transfer);
+    add_locations(&transfer, is_used, choice->options);
+    if (moves_all && !transfer.may_merge) {
+        move_all(&transfer);
+        return;
+    }
+    if (moves_all)
+        is_used = mark_used(&transfer);
+    add_marked_stacks(&transfer);
+    add_entries(&transfer);
 }

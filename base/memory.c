@@ -57,6 +57,12 @@ void *mem_resize(void *memory, size_t count, size_t size)
                              count * size);
 }
 
+void *mem_alloc_lines(size_t count, size_t size)
+{
+    size_t bytes = (count * size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return memset(checked(aligned_alloc(CACHE_LINE, bytes)), 0, bytes);
+}
+
 char *mem_strdup(const char *text)
 {
     return checked(strdup(text));

@@ -10,6 +10,10 @@
 
 #include "base/common.h"
 
+enum {
+    CACHE_LINE = 64
+};
+
 /* The handler must not return. Without one, running out of memory aborts. */
 void mem_on_exhaustion(void (*handler)(void));
 _Noreturn void mem_exhausted(void);
@@ -19,6 +23,8 @@ void mem_tune(void);
 
 /* Zeroed room for count items. */
 void *mem_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, starting at a line of the processor's cache. It is for small tables: all is touched. */
+void *mem_alloc_lines(size_t count, size_t size) __attribute__((returns_nonnull));
 /* As realloc: added room is not zeroed. */
 void *mem_resize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 char *mem_strdup(const char *text) __attribute__((returns_nonnull));

@@ -3,9 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    HUGE_PAGE_SIZE = 2 << 20 /* Wherever base pages have 4 KiB. */
-};
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
 
 static void advise(const void *start, size_t size, size_t page_size, int advice)
 {
@@ -17,6 +17,11 @@ static void advise(const void *start, size_t size, size_t page_size, int advice)
 void pages_prefer_huge(const void *start, size_t size)
 {
     advise(start, size, HUGE_PAGE_SIZE, MADV_HUGEPAGE);
+}
+
+void pages_populate(const void *start, size_t size)
+{
+    advise(start, size, sysconf(_SC_PAGESIZE), MADV_POPULATE_WRITE);
 }
 
 void pages_drop(const void *start, size_t size)

@@ -6,6 +6,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/memory.h"
+#include "base/pages.h"
 #include "base/tasks.h"
 
 unsigned parallel_cores(void)
@@ -52,6 +54,50 @@ void parallel_for(unsigned threads, size_t count, void (*task)(void *context, si
         task_start(&helpers, threads, run_iterations, &loop, 0);
     run_iterations(&loop, 0);
     task_group_wait(&helpers);
+}
+
+struct range_loop {
+    void (*task)(void *context, size_t first, size_t end);
+    void *context;
+    size_t count, step;
+};
+
+static void run_range(void *context, size_t index)
+{
+    const struct range_loop *loop = context;
+    size_t first = index * loop->step;
+    loop->task(loop->context, first, min_u64(first + loop->step, loop->count));
+}
+
+void parallel_for_ranges(unsigned threads, size_t count, size_t step,
+                         void (*task)(void *context, size_t first, size_t end), void *context)
+{
+    parallel_for(threads, (count + step - 1) / step, run_range,
+                 &(struct range_loop){.task = task, .context = context, .count = count, .step = step});
+}
+
+struct new_memory {
+    char *start;
+    size_t skipped; /* From the start of the huge page that it begins in. */
+};
+
+static void populate(void *context, size_t first, size_t end)
+{
+    const struct new_memory *memory = context;
+    first = max_u64(first, memory->skipped);
+    pages_populate(memory->start + (first - memory->skipped), end - first);
+}
+
+void *parallel_alloc(unsigned threads, size_t count, size_t size)
+{
+    enum {
+        MIN_SIZE = 512 << 10
+    };
+    struct new_memory memory = {.start = mem_alloc(count, size)};
+    memory.skipped = (uintptr_t)memory.start % HUGE_PAGE_SIZE;
+    if (count * size >= MIN_SIZE)
+        parallel_for_ranges(threads, memory.skipped + count * size, HUGE_PAGE_SIZE, populate, &memory);
+    return memory.start;
 }
 
 bool once_begin_slowly(struct once *once)

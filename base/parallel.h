@@ -15,6 +15,17 @@ unsigned parallel_cores(void);
 void parallel_for(unsigned threads, size_t count, void (*task)(void *context, size_t index),
                   void *context);
 
+/* The same for the numbers below count, in ranges of `step` from `first` up to before `end`. */
+void parallel_for_ranges(unsigned threads, size_t count, size_t step,
+                         void (*task)(void *context, size_t first, size_t end), void *context);
+
+/* As mem_alloc(), for an array of which all will be used. In a virtual machine, the page faults can
+ * cost more than the work on the array, so threads take them beforehand. */
+void *parallel_alloc(unsigned threads, size_t count, size_t size) __attribute__((returns_nonnull));
+
+#define NEW_ARRAY_IN_PARALLEL(type, count, threads) \
+    ((type *)parallel_alloc(threads, count, sizeof(type)))
+
 static inline void mutex_unlock_cleanup(pthread_mutex_t **mutex)
 {
     pthread_mutex_unlock(*mutex);

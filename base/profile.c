@@ -56,20 +56,23 @@ void profile_free(struct profile *profile)
     id_index_free(&profile->location_index);
 }
 
-void profile_reserve(struct profile *profile, size_t locations, size_t stacks, size_t entries)
+void profile_reserve_locations(struct profile *profile, size_t count)
 {
-    VECTOR_RESERVE(&profile->locations, profile->locations.count + locations);
-    id_index_reserve(&profile->location_index, locations);
-    stack_tree_reserve(&profile->stacks, stacks);
-    VECTOR_RESERVE(&profile->first_entries, stack_tree_size(&profile->stacks) + stacks);
-    VECTOR_RESERVE(&profile->entries, profile->entries.count + entries);
+    VECTOR_RESERVE(&profile->locations, profile->locations.count + count);
+    id_index_reserve(&profile->location_index, count);
 }
 
-void profile_seal(struct profile *profile)
+static void free_entry_index(struct profile *profile)
 {
-    stack_tree_shrink(&profile->stacks);
     VECTOR_FREE(&profile->first_entries);
     id_index_free(&profile->entry_index);
+    profile->indexed_entries = 0;
+}
+
+void profile_shrink(struct profile *profile)
+{
+    stack_tree_shrink(&profile->stacks);
+    free_entry_index(profile);
 }
 
 uint32_t profile_add_event(struct profile *profile, struct profile_event event)
@@ -96,33 +99,42 @@ struct profile_entry *profile_take_entries(struct profile *profile)
 {
     struct profile_entry *entries = TAKE(profile->entries.items);
     VECTOR_FREE(&profile->entries);
-    VECTOR_FREE(&profile->first_entries);
-    id_index_free(&profile->entry_index);
+    free_entry_index(profile);
     return entries;
 }
 
-static uint32_t intern_entry(struct profile *profile, const struct profile_entry *entry)
+/* The id of an entry with the same key. If there is none, it enters and returns new_id. */
+static inline uint32_t index_entry(struct profile *profile, const struct profile_entry *entry,
+                                   uint32_t new_id)
 {
     VECTOR_EXTEND_TO(&profile->first_entries, entry->stack);
     uint32_t *first = &profile->first_entries.items[entry->stack];
-    if (!*first) {
-        VECTOR_PUSH(&profile->entries, *entry);
-        *first = profile->entries.count;
-    } else if (memcmp(&profile->entries.items[*first - 1], entry, ENTRY_KEY) != 0) {
-        return INTERN(&profile->entries, &profile->entry_index, entry, ENTRY_KEY);
-    }
+    if (!*first)
+        *first = new_id + 1;
+    else if (memcmp(&profile->entries.items[*first - 1], entry, ENTRY_KEY) != 0)
+        return id_index_intern(&profile->entry_index, hash_bytes(entry, ENTRY_KEY), item_matches,
+                               &(struct item_key){.items = profile->entries.items,
+                                                  .item = entry,
+                                                  .stride = sizeof *entry,
+                                                  .size = ENTRY_KEY},
+                               new_id);
     return *first - 1;
 }
 
 uint32_t profile_add_entry(struct profile *profile, const struct profile_entry *entry)
 {
     size_t count = profile->entries.count;
-    uint32_t id = intern_entry(profile, entry);
+    for (size_t id = profile->indexed_entries; UNLIKELY(id < count); id++)
+        index_entry(profile, &profile->entries.items[id], id);
+    uint32_t id = index_entry(profile, entry, count);
     if (id < count) {
         struct profile_entry *sum = &profile->entries.items[id];
         sum->weight = add_saturating(sum->weight, entry->weight);
         sum->samples = add_saturating(sum->samples, entry->samples);
+    } else {
+        VECTOR_PUSH(&profile->entries, *entry);
     }
+    profile->indexed_entries = profile->entries.count;
     return id;
 }
 

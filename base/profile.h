@@ -136,15 +136,16 @@ struct profile {
 
     /* By stack, its first entry plus one. Most stacks have no other, and stay out of the index. */
     VECTOR(uint32_t) first_entries;
+    size_t indexed_entries; /* Any others, which are distinct, are indexed when one is added. */
     struct id_index event_index, thread_index, object_index, location_index, entry_index;
 };
 
 void profile_free(struct profile *profile);
 
-/* Makes room for so many more of each, which is cheaper than growing step by step. */
-void profile_reserve(struct profile *profile, size_t locations, size_t stacks, size_t entries);
-/* Gives back the memory that only adding needs. No entry may be added afterwards. */
-void profile_seal(struct profile *profile);
+/* Makes room for so many more locations, which is cheaper than growing step by step. */
+void profile_reserve_locations(struct profile *profile, size_t count);
+/* Gives back the memory that only adding stacks and entries needs. Adding one takes it again. */
+void profile_shrink(struct profile *profile);
 
 /* Each returns the id of an equal item, which it adds if there is none. */
 uint32_t profile_add_event(struct profile *profile, struct profile_event event);

@@ -63,10 +63,10 @@ static void walk_free(struct fold_walk *walk)
     writer_free(&walk->texts[1]);
 }
 
-static void sum_weights(struct folder *folder)
+static void sum_weights(struct folder *folder, unsigned threads)
 {
     const struct profile *profile = folder->profile;
-    folder->ends = NEW_ARRAY(uint32_t, folder->tree.count);
+    folder->ends = NEW_ARRAY_IN_PARALLEL(uint32_t, folder->tree.count, threads);
     for (size_t entry = 0; entry < profile->entries.count; entry++) {
         uint32_t *end = &folder->ends[folder->tree.entry_nodes[entry]];
         if (!*end) {
@@ -112,9 +112,15 @@ static int compare_steps(struct fold_walk *walk, const struct fold_step *a,
     return strcmp(writer_text(&walk->texts[0]), writer_text(&walk->texts[1]));
 }
 
-static int compare_steps_backwards(const void *a, const void *b, void *walk)
+/* The steps come in the order of their names, so only those move whose name begins another's. */
+static void add_step(struct fold_walk *walk, size_t first, struct fold_step step)
 {
-    return compare_steps(walk, b, a);
+    VECTOR_PUSH(&walk->steps, step);
+    struct fold_step *steps = walk->steps.items;
+    size_t at = walk->steps.count - 1;
+    for (; at > first && compare_steps(walk, &steps[at - 1], &step) > 0; at--)
+        steps[at] = steps[at - 1];
+    steps[at] = step;
 }
 
 /* Adds the steps of a node's callees. The node's own name is in the prefix already. */
@@ -125,14 +131,16 @@ static void add_steps(struct fold_walk *walk, uint32_t caller)
     for (uint32_t node = nodes[caller].first_callee; node; node = nodes[node].next_sibling) {
         struct fold_step step = {.prefix_size = walk->prefix.size, .node = node, .kind = STEP_LINE};
         if (walk->folder->ends[node])
-            VECTOR_PUSH(&walk->steps, step);
+            add_step(walk, first, step);
         step.kind = STEP_BLOCK;
         if (nodes[node].first_callee)
-            VECTOR_PUSH(&walk->steps, step);
+            add_step(walk, first, step);
     }
-    if (walk->steps.count > first + 1)
-        qsort_r(walk->steps.items + first, walk->steps.count - first, sizeof *walk->steps.items,
-                compare_steps_backwards, walk);
+    for (size_t end = walk->steps.count; first + 1 < end; first++, end--) {
+        struct fold_step step = walk->steps.items[first];
+        walk->steps.items[first] = walk->steps.items[end - 1];
+        walk->steps.items[end - 1] = step;
+    }
 }
 
 /* One thread's share of the work. */
@@ -235,8 +243,8 @@ void write_folded(struct writer *writer, const struct view *view)
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .turn_ended = PTHREAD_COND_INITIALIZER,
                             .top.folder = &folder};
-    name_tree_build(&folder.tree, view, ESCAPE_FOLDED, &folder.names);
-    sum_weights(&folder);
+    name_tree_build(&folder.tree, view, ESCAPE_FOLDED, NULL, &folder.names);
+    sum_weights(&folder, view->threads);
     add_steps(&folder.top, 0);
     folder.top_path = critical_path_now();
     size_t threads = min_u64(max_u64(view->threads, 1), folder.tree.nodes[0].size / RUN_SIZE + 1);

@@ -1,15 +1,19 @@
 #include "render/name_tree.h"
 
+#include <math.h>
+
 #include "base/parallel.h"
+#include "render/name_merge.h"
 #include "render/order.h"
 
 enum {
-    /* Subtrees up to this size are merged by any thread. One thread does the levels above them. */
-    SMALL_SUBTREE = 4096,
-    SUBTREES_PER_TASK = 128, /* Most are far smaller than that limit. */
+    /* What all shares add up to in a node's size. The rest is for the nodes and entries. */
+    WHOLE_SIZE = 1 << (NODE_SIZE_BITS - 1),
+    ENTRIES_PER_TASK = 4096,
 };
 
-/* Which root frames a stack of the profile lies under: their innermost node plus one, or these. */
+/* Which root frames a stack of the profile lies under: their innermost node plus one, or these.
+ * Until a node is linked to its caller, this stands in the place of its next sibling. */
 #define UNDER_NONE 0
 #define UNDER_SEVERAL UINT32_MAX
 
@@ -24,7 +28,7 @@ struct tree_builder {
     struct name_tree *tree;
     const struct profile *profile;
     struct map label_frames; /* From a label's kind and name to its frame plus one. */
-    uint32_t *under;         /* By stack of the profile. */
+    const struct pruning *pruning;
     VECTOR(struct graft) grafts;
     VECTOR(uint32_t) graft_roots; /* For each graft; then the copy that it is hung on. */
 };
@@ -43,11 +47,14 @@ static uint32_t add_label(struct tree_builder *builder, uint32_t caller, struct 
 
 static void add_root_frames(struct tree_builder *builder)
 {
-    static const struct location label = {.object = NO_ID, .kind = FRAME_LABEL};
     struct name_tree *tree = builder->tree;
     CLEANUP(map_free) struct map known = {0};
     for (size_t id = 0; id < builder->profile->entries.count; id++) {
         const struct profile_entry *entry = &builder->profile->entries.items[id];
+        if (id && entry->event == entry[-1].event && entry->thread == entry[-1].thread) {
+            tree->entry_roots[id] = tree->entry_roots[id - 1];
+            continue;
+        }
         size_t count = known.count;
         union map_value *node = map_insert(&known, (uint64_t)entry->event << 32 | entry->thread);
         for (enum root_frame root = 0; root < ROOT_FRAME_COUNT && known.count > count; root++) {
@@ -55,15 +62,10 @@ static void add_root_frames(struct tree_builder *builder)
             if (name)
                 node->number =
                     add_label(builder, node->number,
-                              (struct named_frame){.name = name, .root = root, .location = &label});
+                              (struct named_frame){.name = name, .root = root, .location = NO_ID});
         }
         tree->entry_roots[id] = node->number;
     }
-}
-
-static void mark_under(uint32_t *mark, uint32_t under)
-{
-    *mark = *mark == UNDER_NONE || *mark == under ? under : UNDER_SEVERAL;
 }
 
 static void add_graft(struct tree_builder *builder, struct graft graft, uint32_t root)
@@ -72,32 +74,86 @@ static void add_graft(struct tree_builder *builder, struct graft graft, uint32_t
     VECTOR_PUSH(&builder->graft_roots, root);
 }
 
-/* Also names every frame that is used, so that the threads need only read the cache. */
-static void find_grafts(struct tree_builder *builder)
+static uint32_t size_of_entry(const struct tree_builder *builder, size_t entry)
+{
+    return 1 + (builder->pruning ? (uint32_t)(builder->pruning->shares[entry] * WHOLE_SIZE) : 0);
+}
+
+static inline void link_to(struct name_node *nodes, uint32_t node, uint32_t caller)
+{
+    nodes[node].next_sibling = nodes[caller].first_callee;
+    nodes[caller].first_callee = node;
+    nodes[caller].size += nodes[node].size;
+}
+
+static void add_entries(struct tree_builder *builder)
 {
     const struct profile *profile = builder->profile;
     struct name_tree *tree = builder->tree;
-    uint32_t *under = builder->under;
-    under[EMPTY_STACK] = UNDER_SEVERAL;
-    for (size_t entry = 0; entry < profile->entries.count; entry++)
-        mark_under(&under[profile->entries.items[entry].stack], tree->entry_roots[entry] + 1);
-    for (stack_id stack = stack_tree_size(&profile->stacks) - 1; stack; stack--)
-        if (under[stack] != UNDER_NONE)
-            mark_under(&under[stack_tree_node(&profile->stacks, stack).caller], under[stack]);
-    for (stack_id stack = 1; stack < stack_tree_size(&profile->stacks); stack++) {
-        if (under[stack] == UNDER_NONE)
+    for (size_t entry = 0; entry < profile->entries.count; entry++) {
+        struct name_node *node =
+            &tree->nodes[tree->entry_nodes[entry] = profile->entries.items[entry].stack];
+        uint32_t under = tree->entry_roots[entry] + 1;
+        node->next_sibling =
+            node->next_sibling == UNDER_NONE || node->next_sibling == under ? under : UNDER_SEVERAL;
+        node->size += size_of_entry(builder, entry);
+    }
+    tree->nodes[EMPTY_STACK].next_sibling = UNDER_SEVERAL;
+}
+
+/* The callees that a stack has so far all lie under one root, and are grafted onto that. */
+static void share_stack(struct tree_builder *builder, stack_id stack)
+{
+    struct name_node *nodes = builder->tree->nodes;
+    for (uint32_t node = nodes[stack].first_callee; node; node = nodes[node].next_sibling)
+        add_graft(builder, (struct graft){.shared = stack, .subtree = node},
+                  nodes[stack].next_sibling - 1);
+    nodes[stack] = (struct name_node){.next_sibling = UNDER_SEVERAL};
+}
+
+/* Links each stack to its caller, unless that lies under several roots. */
+static void link_stacks(struct tree_builder *builder)
+{
+    const struct profile *profile = builder->profile;
+    struct name_node *nodes = builder->tree->nodes;
+    for (stack_id stack = stack_tree_size(&profile->stacks) - 1; stack; stack--) {
+        uint32_t under = nodes[stack].next_sibling;
+        if (under == UNDER_NONE)
             continue;
-        struct stack_node node = stack_tree_node(&profile->stacks, stack);
-        cached_frame_name(&tree->cache, node.frame);
-        if (under[node.caller] == UNDER_SEVERAL && under[stack] != UNDER_SEVERAL)
-            add_graft(builder, (struct graft){.shared = node.caller, .subtree = stack},
-                      under[stack] - 1);
+        stack_id caller = stack_tree_node(&profile->stacks, stack).caller;
+        nodes[stack].size++;
+        if (nodes[caller].next_sibling == UNDER_NONE)
+            nodes[caller].next_sibling = under;
+        if (LIKELY(nodes[caller].next_sibling == under && under != UNDER_SEVERAL)) {
+            link_to(nodes, stack, caller);
+            continue;
+        }
+        share_stack(builder, caller);
+        if (under != UNDER_SEVERAL)
+            add_graft(builder, (struct graft){.shared = caller, .subtree = stack}, under - 1);
     }
     for (size_t entry = 0; entry < profile->entries.count; entry++) {
         stack_id stack = profile->entries.items[entry].stack;
-        if (under[stack] == UNDER_SEVERAL)
+        if (nodes[stack].next_sibling == UNDER_SEVERAL)
             add_graft(builder, (struct graft){.shared = stack, .entry = entry},
-                      tree->entry_roots[entry]);
+                      builder->tree->entry_roots[entry]);
+    }
+}
+
+/* Afterwards, threads need only read the cache. */
+static void name_frames(struct tree_builder *builder)
+{
+    for (size_t location = 0; location < builder->profile->locations.count; location++)
+        cached_frame_name(&builder->tree->cache, location);
+}
+
+static void link_or_name(void *builder, size_t names)
+{
+    if (names) {
+        name_frames(builder);
+    } else {
+        add_entries(builder);
+        link_stacks(builder);
     }
 }
 
@@ -108,7 +164,6 @@ static stack_id copy_frame(void *added, stack_id caller, uint32_t location)
 
 static void copy_shared_stacks(struct tree_builder *builder)
 {
-    static const struct location unknown = {.object = NO_ID, .kind = FRAME_UNKNOWN};
     struct name_tree *tree = builder->tree;
     AUTO_FREE uint32_t *order = order_by_key(builder->graft_roots.items, builder->grafts.count,
                                              stack_tree_size(&tree->added));
@@ -123,173 +178,91 @@ static void copy_shared_stacks(struct tree_builder *builder)
                 builder, 0,
                 (struct named_frame){.name = string_pool_add_text(tree->cache.names, NAME_UNKNOWN),
                                      .root = ROOT_FRAME_COUNT,
-                                     .location = &unknown});
+                                     .location = NO_ID});
     }
 }
 
-static void link_to(struct name_node *nodes, uint32_t node, uint32_t caller)
+static void check_size(const struct name_tree *tree, const struct profile *profile)
 {
-    nodes[node].next_sibling = nodes[caller].first_callee;
-    nodes[caller].first_callee = node;
-    nodes[caller].size += ++nodes[node].size;
-}
-
-static void link_nodes(struct tree_builder *builder)
-{
-    const struct profile *profile = builder->profile;
-    struct name_tree *tree = builder->tree;
-    size_t added = stack_tree_size(&tree->added);
-    tree->count = added + stack_tree_size(&profile->stacks);
-    if (tree->count + profile->entries.count >= UINT32_MAX)
+    if (tree->count + profile->entries.count >= WHOLE_SIZE)
         mem_exhausted();
-    struct name_node *nodes = tree->nodes = NEW_ARRAY(struct name_node, tree->count);
-    for (size_t entry = 0; entry < profile->entries.count; entry++)
-        tree->entry_nodes[entry] = added + profile->entries.items[entry].stack;
-    for (size_t i = 0; i < builder->grafts.count; i++)
-        if (!builder->grafts.items[i].subtree)
-            tree->entry_nodes[builder->grafts.items[i].entry] = builder->graft_roots.items[i];
-    for (size_t entry = 0; entry < profile->entries.count; entry++)
-        nodes[tree->entry_nodes[entry]].size++;
-
-    for (stack_id stack = stack_tree_size(&profile->stacks) - 1; stack; stack--) {
-        stack_id caller = stack_tree_node(&profile->stacks, stack).caller;
-        if (builder->under[stack] != UNDER_NONE && builder->under[caller] != UNDER_SEVERAL)
-            link_to(nodes, added + stack, added + caller);
-    }
-    for (size_t i = 0; i < builder->grafts.count; i++)
-        if (builder->grafts.items[i].subtree)
-            link_to(nodes, added + builder->grafts.items[i].subtree, builder->graft_roots.items[i]);
-    for (uint32_t node = added - 1; node; node--)
-        link_to(nodes, node, stack_tree_node(&tree->added, node).caller);
-    nodes[0].size++;
 }
 
-struct sibling {
-    const char *name; /* Pooled, so equal names are one pointer. */
-    uint32_t node;
-};
-
-typedef VECTOR(struct sibling) sibling_list;
-typedef VECTOR(uint32_t) node_list;
-
-static int compare_siblings(const void *left, const void *right)
+static uint32_t added_node(const struct name_tree *tree, stack_id added)
 {
-    const struct sibling *a = left, *b = right;
-    return a->name == b->name ? COMPARE(a->node, b->node) : strcmp(a->name, b->name);
+    return added ? name_tree_node_of_rank(tree, added) : 0;
 }
 
-static void merge_into(struct name_node *nodes, uint32_t node, uint32_t kept)
+static void link_added_nodes(struct tree_builder *builder)
 {
-    for (uint32_t callee = nodes[node].first_callee, next; callee; callee = next) {
-        next = nodes[callee].next_sibling;
-        nodes[callee].next_sibling = nodes[kept].first_callee;
-        nodes[kept].first_callee = callee;
-    }
-    nodes[kept].size += nodes[node].size;
-    nodes[node] = (struct name_node){.next_sibling = kept};
-}
-
-/* Of callees with one name, the lowest id is kept, so that callers still come before callees. */
-static void merge_callees(struct name_tree *tree, uint32_t caller, sibling_list *scratch)
-{
-    struct name_node *nodes = tree->nodes;
-    scratch->count = 0;
-    for (uint32_t node = nodes[caller].first_callee; node; node = nodes[node].next_sibling)
-        VECTOR_PUSH(
-            scratch,
-            (struct sibling){
-                .name = string_pool_get(tree->cache.names, name_tree_frame(tree, node).name).text,
-                .node = node});
-    VECTOR_SORT(scratch, compare_siblings);
-    uint32_t *link = &nodes[caller].first_callee;
-    struct sibling kept = {0};
-    VECTOR_EACH (sibling, scratch) {
-        if (sibling->name == kept.name) {
-            merge_into(nodes, sibling->node, kept.node);
-            continue;
-        }
-        kept = *sibling;
-        *link = kept.node;
-        link = &nodes[kept.node].next_sibling;
-    }
-    *link = 0;
-}
-
-/* Merges all under the pending nodes. With `small`, small subtrees are only listed there. */
-static void merge_subtrees(struct name_tree *tree, node_list *pending, node_list *small)
-{
-    const struct name_node *nodes = tree->nodes;
-    AUTO_VECTOR sibling_list scratch = {0};
-    while (pending->count) {
-        uint32_t node = pending->items[--pending->count];
-        while (nodes[node].first_callee && !nodes[nodes[node].first_callee].next_sibling)
-            node = nodes[node].first_callee;
-        if (!nodes[node].first_callee)
-            continue;
-        merge_callees(tree, node, &scratch);
-        for (node = nodes[node].first_callee; node; node = nodes[node].next_sibling) {
-            node_list *list = small && nodes[node].size <= SMALL_SUBTREE ? small : pending;
-            if (nodes[node].first_callee)
-                VECTOR_PUSH(list, node);
+    struct name_tree *tree = builder->tree;
+    size_t added = tree->added.nodes.count;
+    tree->count += added;
+    check_size(tree, builder->profile);
+    struct name_node *nodes = tree->nodes = mem_resize(tree->nodes, tree->count, sizeof *nodes);
+    memset(nodes + tree->first_added, 0, added * sizeof *nodes);
+    nodes[0] = (struct name_node){.size = 1};
+    for (size_t i = 0; i < builder->grafts.count; i++) {
+        const struct graft *graft = &builder->grafts.items[i];
+        uint32_t copy = added_node(tree, builder->graft_roots.items[i]);
+        if (graft->subtree) {
+            link_to(nodes, graft->subtree, copy);
+        } else {
+            tree->entry_nodes[graft->entry] = copy;
+            nodes[copy].size += size_of_entry(builder, graft->entry);
         }
     }
+    for (stack_id id = added; id; id--) {
+        nodes[added_node(tree, id)].size++;
+        link_to(nodes, added_node(tree, id),
+                added_node(tree, stack_tree_node(&tree->added, id).caller));
+    }
 }
 
-struct small_subtrees {
-    struct name_tree *tree;
-    node_list roots;
-};
-
-static void merge_small_subtrees(void *context, size_t task)
+/* The node of the tree that stands for one: itself, its namesake, or a caller that was pruned. */
+static uint32_t node_in_tree(const struct name_tree *tree, uint32_t node)
 {
-    const struct small_subtrees *small = context;
-    size_t first = task * SUBTREES_PER_TASK;
-    AUTO_VECTOR node_list pending = {0};
-    VECTOR_APPEND(&pending, small->roots.items + first,
-                  min_u64(SUBTREES_PER_TASK, small->roots.count - first));
-    merge_subtrees(small->tree, &pending, NULL);
+    while (tree->nodes[node].state == NODE_UNUSED)
+        node = stack_tree_node(&tree->cache.view->profile->stacks, node).caller;
+    return tree->nodes[node].state == NODE_MERGED ? tree->nodes[node].next_sibling : node;
 }
 
-static void merge_tree(struct name_tree *tree, const struct view *view)
+static void place_entries(void *context, size_t first, size_t end)
 {
-    AUTO_VECTOR node_list pending = {0};
-    VECTOR_PUSH(&pending, 0);
-    struct small_subtrees small = {.tree = tree};
-    merge_subtrees(tree, &pending, &small.roots);
-    parallel_for(view->threads, (small.roots.count + SUBTREES_PER_TASK - 1) / SUBTREES_PER_TASK,
-                 merge_small_subtrees, &small);
-    VECTOR_FREE(&small.roots);
-    for (size_t entry = 0; entry < view->profile->entries.count; entry++) {
-        uint32_t *ends[] = {&tree->entry_roots[entry], &tree->entry_nodes[entry]};
-        for (size_t i = 0; i < COUNT_OF(ends); i++)
-            if (!tree->nodes[*ends[i]].size)
-                *ends[i] = tree->nodes[*ends[i]].next_sibling;
+    struct name_tree *tree = context;
+    for (size_t entry = first; entry < end; entry++) {
+        tree->entry_roots[entry] = node_in_tree(tree, added_node(tree, tree->entry_roots[entry]));
+        tree->entry_nodes[entry] = node_in_tree(tree, tree->entry_nodes[entry]);
     }
 }
 
 void name_tree_build(struct name_tree *tree, const struct view *view, enum name_escaping escaping,
-                     struct string_pool *names)
+                     const struct pruning *pruning, struct string_pool *names)
 {
     const struct profile *profile = view->profile;
+    size_t stacks = stack_tree_size(&profile->stacks);
     *tree = (struct name_tree){
+        .nodes = NEW_ARRAY_IN_PARALLEL(struct name_node, stacks, view->threads),
+        .count = stacks,
+        .first_added = stacks,
         .entry_roots = NEW_ARRAY(uint32_t, profile->entries.count),
         .entry_nodes = NEW_ARRAY(uint32_t, profile->entries.count),
         .cache = name_cache_create(view, escaping, names),
     };
-    struct tree_builder builder = {
-        .tree = tree,
-        .profile = profile,
-        .under = NEW_ARRAY(uint32_t, stack_tree_size(&profile->stacks)),
-    };
+    check_size(tree, profile);
+    struct tree_builder builder = {.tree = tree, .profile = profile, .pruning = pruning};
     add_root_frames(&builder);
-    find_grafts(&builder);
+    parallel_for(profile->entries.count > ENTRIES_PER_TASK ? view->threads : 1, 2, link_or_name,
+                 &builder);
     copy_shared_stacks(&builder);
-    link_nodes(&builder);
+    link_added_nodes(&builder);
     map_free(&builder.label_frames);
-    free(builder.under);
     VECTOR_FREE(&builder.grafts);
     VECTOR_FREE(&builder.graft_roots);
-    merge_tree(tree, view);
+    name_tree_merge(tree, pruning ? (uint32_t)(fmin(pruning->least_share, 1) * WHOLE_SIZE) : 0,
+                    view->threads);
+    parallel_for_ranges(view->threads, profile->entries.count, ENTRIES_PER_TASK, place_entries,
+                        tree);
 }
 
 void name_tree_free(struct name_tree *tree)

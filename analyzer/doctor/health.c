@@ -46,12 +46,12 @@ static void count_bits(uint32_t bits, uint64_t samples, uint64_t *counts)
         counts[__builtin_ctz(bits)] += samples;
 }
 
-struct health health_of_stacks(const struct profile *profile)
+/* Without `causes`, the frames are taken to have none. */
+static struct health health_of_entries(const struct profile *profile, const uint32_t *causes)
 {
     struct health health = {0};
-    AUTO_FREE uint32_t *causes = causes_of_stacks(profile);
     VECTOR_EACH (entry, &profile->entries) {
-        uint32_t found = causes[entry->stack];
+        uint32_t found = causes ? causes[entry->stack] : 0;
         if (sample_lacks_call_graph(profile, entry))
             found |= 1U << CAUSE_NO_CALL_GRAPH;
         if (profile->inputs.items[profile->threads.items[entry->thread].input].is_damaged)
@@ -73,6 +73,17 @@ struct health health_of_stacks(const struct profile *profile)
     if (health.is_too_few)
         health.affected = health.by_cause[CAUSE_TOO_FEW_SAMPLES] = health.samples;
     return health;
+}
+
+struct health health_of_inputs(const struct profile *profile)
+{
+    return health_of_entries(profile, NULL);
+}
+
+struct health health_of_stacks(const struct profile *profile)
+{
+    AUTO_FREE uint32_t *causes = causes_of_stacks(profile);
+    return health_of_entries(profile, causes);
 }
 
 struct health health_of(const struct profile *profile)

@@ -25,6 +25,8 @@ struct health {
 struct health health_of(const struct profile *profile);
 /* Faster, but the figures on names and methods stay 0. */
 struct health health_of_stacks(const struct profile *profile);
+/* The same for the causes that need no look at the stacks, which is quick. */
+struct health health_of_inputs(const struct profile *profile);
 
 /* Whether each object that has the cause gets a finding of its own. */
 bool cause_is_about_an_object(enum cause cause);

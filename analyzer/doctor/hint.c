@@ -1,11 +1,12 @@
 #include "analyzer/doctor/hint.h"
 
 #include "analyzer/doctor/health.h"
-#include "base/parallel.h"
 
 enum {
     START_FRAMES = 3,
     NOTABLE_LOSS = 20, /* One sample in this many. */
+    /* The losses are only ranked, so in a larger profile so many samples stand for all. */
+    EXAMINED_SAMPLES = 4096,
 };
 
 struct loss {
@@ -40,54 +41,47 @@ static void add_loss(struct losses *losses, enum cause cause, uint32_t object, d
     losses->total += samples;
 }
 
-/* Sums over the stacks that end at a node of the tree or pass through it. There may be millions,
- * and they only rank the losses, so single precision will do. */
-struct node_sums {
-    uint32_t depth;
-    float samples;
-    float frame_shares; /* Each sample counts as one over its number of frames. */
-};
-
-/* What the reader loses if a location is a gap, and if it is a frame without a name. */
-struct location_loss {
-    double as_gap, as_frame;
-};
-
-static struct location_loss *sum_by_location(const struct profile *profile)
-{
-    size_t count = stack_tree_size(&profile->stacks);
-    struct location_loss *losses = NEW_ARRAY(struct location_loss, profile->locations.count);
-    AUTO_FREE struct node_sums *sums = NEW_ARRAY(struct node_sums, count);
-    for (stack_id id = 1; id < count; id++)
-        sums[id].depth = sums[stack_tree_node(&profile->stacks, id).caller].depth + 1;
-    VECTOR_EACH (entry, &profile->entries) {
-        if (entry->stack == EMPTY_STACK)
-            continue;
-        struct stack_node leaf = stack_tree_node(&profile->stacks, entry->stack);
-        losses[leaf.frame].as_frame += (double)entry->samples;
-        sums[entry->stack].samples += (float)entry->samples;
-        sums[leaf.caller].frame_shares += (float)entry->samples / (float)sums[entry->stack].depth;
-    }
-    for (stack_id id = count - 1; id != EMPTY_STACK; id--) {
-        struct stack_node node = stack_tree_node(&profile->stacks, id);
-        losses[node.frame].as_gap += sums[id].depth == 1 ? sums[id].samples : sums[id].samples / 2;
-        if (sums[id].depth > START_FRAMES)
-            losses[node.frame].as_frame += sums[id].frame_shares / 2;
-        sums[node.caller].samples += sums[id].samples;
-        sums[node.caller].frame_shares += sums[id].frame_shares;
-    }
-    return losses;
-}
-
-static void add_frame_losses(const struct profile *profile, const struct location_loss *sums,
+/* What the reader of so many samples loses with the gaps and the frames without a name in their
+ * stack. Returns whether it has any. */
+static bool add_stack_losses(const struct profile *profile, stack_id stack, double samples,
                              struct losses *losses)
 {
-    for (size_t id = profile->locations.count; id--;) {
-        const struct location *location = &profile->locations.items[id];
-        if (location->cause)
-            add_loss(losses, location->cause, location->object,
-                     location->kind == FRAME_GAP ? sums[id].as_gap : sums[id].as_frame);
+    size_t frames = 0;
+    for (stack_id at = stack; at; at = stack_tree_node(&profile->stacks, at).caller)
+        frames++;
+    bool has_cause = false;
+    for (size_t depth = frames; depth; depth--) {
+        const struct location *location = profile_leaf(profile, stack);
+        stack = stack_tree_node(&profile->stacks, stack).caller;
+        if (!location->cause)
+            continue;
+        double part = location->kind == FRAME_GAP ? (depth == 1 ? 1 : 0.5)
+                      : depth == frames           ? 1
+                      : depth > START_FRAMES      ? 0.5 / (double)frames
+                                                  : 0;
+        add_loss(losses, location->cause, location->object, part * samples);
+        has_cause = true;
     }
+    return has_cause;
+}
+
+/* Returns how many samples have such a loss. Of a large profile it takes every so many. */
+static double add_frame_losses(const struct profile *profile, uint64_t samples,
+                               struct losses *losses)
+{
+    uint64_t step =
+        profile->entries.count > EXAMINED_SAMPLES ? max_u64(samples / EXAMINED_SAMPLES, 1) : 1;
+    uint64_t left_over = step / 2;
+    double affected = 0;
+    VECTOR_EACH (entry, &profile->entries) {
+        left_over = add_saturating(left_over, entry->samples);
+        if (left_over < step)
+            continue;
+        double taken = (double)(left_over - left_over % step);
+        left_over %= step;
+        affected += add_stack_losses(profile, entry->stack, taken, losses) ? taken : 0;
+    }
+    return affected;
 }
 
 static uint64_t samples_with(const struct profile *profile, const struct loss *loss)
@@ -118,8 +112,7 @@ static const struct loss *largest(const struct losses *losses)
     return top;
 }
 
-static char *describe(const struct profile *profile, const struct health *health,
-                      const struct loss *loss)
+static char *describe(const struct profile *profile, uint64_t all, const struct loss *loss)
 {
     enum cause cause = loss->cause;
     if (loss->object != NO_ID) {
@@ -127,54 +120,33 @@ static char *describe(const struct profile *profile, const struct health *health
             text_make_safe(profile_text(profile, profile->objects.items[loss->object].path));
         return mem_format("%s: %s (%s, %s of samples)", path, cause_summary(cause),
                           cause_name(cause),
-                          format_share(samples_with(profile, loss), health->samples).text);
+                          format_share(samples_with(profile, loss), all).text);
     }
-    uint64_t samples = health->by_cause[cause];
-    if (samples == health->samples &&
+    uint64_t samples = health_of_stacks(profile).by_cause[cause];
+    if (samples == all &&
         (cause == CAUSE_TOO_FEW_SAMPLES || cause == CAUSE_RECORDING_INCOMPLETE ||
          cause == CAUSE_NO_CALL_GRAPH))
         return mem_format("%s (%s)", cause_summary(cause), cause_name(cause));
-    uint64_t whole = add_saturating(health->samples, cause == CAUSE_LOST_SAMPLES ? samples : 0);
+    uint64_t whole = add_saturating(all, cause == CAUSE_LOST_SAMPLES ? samples : 0);
     return mem_format("%s (%s, %s of samples)", cause_summary(cause), cause_name(cause),
                       format_share(samples, whole).text);
 }
 
-struct hint_facts {
-    const struct profile *profile;
-    struct health health;
-    struct location_loss *by_location;
-};
-
-static void find_facts(void *context, size_t part)
+char *closing_hint(const struct profile *profile, const char *arguments)
 {
-    struct hint_facts *facts = context;
-    if (part)
-        facts->by_location = sum_by_location(facts->profile);
-    else
-        facts->health = health_of_stacks(facts->profile);
-}
-
-char *closing_hint(const struct profile *profile, const char *arguments, unsigned threads)
-{
-    struct hint_facts facts = {.profile = profile};
-    parallel_for(threads, 2, find_facts, &facts);
-    AUTO_FREE struct location_loss *by_location = facts.by_location;
-    struct health health = facts.health;
+    struct health health = health_of_inputs(profile);
     uint64_t lost = health.by_cause[CAUSE_LOST_SAMPLES];
     uint64_t notable = add_saturating(health.samples, lost) / NOTABLE_LOSS;
-    if (!health.samples || add_saturating(health.affected, lost) <= notable)
-        return NULL;
     CLEANUP(losses_free) struct losses losses = {0};
     add_loss(&losses, CAUSE_RECORDING_INCOMPLETE, NO_ID,
              (double)health.by_cause[CAUSE_RECORDING_INCOMPLETE]);
-    VECTOR_EACH (entry, &profile->entries)
-        if (sample_lacks_call_graph(profile, entry))
-            add_loss(&losses, CAUSE_NO_CALL_GRAPH, NO_ID, (double)entry->samples);
-    add_frame_losses(profile, by_location, &losses);
+    add_loss(&losses, CAUSE_NO_CALL_GRAPH, NO_ID, (double)health.by_cause[CAUSE_NO_CALL_GRAPH]);
+    double affected = add_frame_losses(profile, health.samples, &losses) + (double)health.affected;
     add_loss(&losses, CAUSE_LOST_SAMPLES, NO_ID, (double)lost);
     add_loss(&losses, CAUSE_TOO_FEW_SAMPLES, NO_ID, (double)health.by_cause[CAUSE_TOO_FEW_SAMPLES]);
-    if (losses.total <= (double)notable)
+    if (!health.samples || affected + (double)lost <= (double)notable ||
+        losses.total <= (double)notable)
         return NULL;
-    AUTO_FREE char *top = describe(profile, &health, largest(&losses));
+    AUTO_FREE char *top = describe(profile, health.samples, largest(&losses));
     return mem_format("%s; `reflame doctor%s` says what to do", top, arguments);
 }

@@ -9,4 +9,4 @@
  * A sample whose stack is cut, or whose innermost frame has no name, is lost whole. One with a gap
  * is half lost. An unnamed caller costs half its share of the stack's frames, and one of the three
  * outermost frames, which are the C library's, costs nothing. */
-char *closing_hint(const struct profile *profile, const char *arguments, unsigned threads);
+char *closing_hint(const struct profile *profile, const char *arguments);

@@ -33,7 +33,7 @@ static void resume(struct waits *waits, struct wait *wait, uint64_t time)
     if (wait->state == RUNNING || wait->state == EXITED)
         return;
     uint64_t length = time > wait->since ? time - wait->since : 0;
-    struct profile *sums = &waits->collector->sums;
+    struct profile *sums = waits->sums;
     if (wait->state == STOPPED) {
         uint64_t *weight = &sums->entries.items[wait->entry].weight;
         *weight = add_saturating(*weight, length);
@@ -46,11 +46,11 @@ static void resume(struct waits *waits, struct wait *wait, uint64_t time)
 }
 
 void waits_add(struct waits *waits, const struct sample_facts *facts,
-               const struct trace_view *trace)
+               const struct profile_entry *entry)
 {
     waits->latest = max_u64(waits->latest, facts->time);
     if (facts->use == USE_PERIOD || facts->use == USE_WEIGHT) {
-        collector_add(waits->collector, facts, trace);
+        profile_add_sample(waits->sums, entry, facts->time, facts->cpu);
         return;
     }
     /* The idle task does not wait: it stops when there is work. Nor does an exiting thread
@@ -65,8 +65,8 @@ void waits_add(struct waits *waits, const struct sample_facts *facts,
     } else if (facts->use == USE_SWITCH) {
         wait->state = STOPPED;
         wait->since = facts->time;
-        wait->sample = waits->collector->sums.samples.count;
-        wait->entry = collector_add(waits->collector, facts, trace);
+        wait->sample = waits->sums->samples.count;
+        wait->entry = profile_add_sample(waits->sums, entry, facts->time, facts->cpu);
     } else if (wait->state == RUNNING) {
         wait->state = STOPPED_UNSAMPLED;
         wait->since = facts->time;
@@ -85,7 +85,7 @@ void waits_warn(const struct waits *waits, const struct perf_header *header,
     if (!waits->unsampled || source_of_waits(header)->is_off_cpu)
         return;
     uint64_t total = waits->unsampled;
-    VECTOR_EACH (entry, &waits->collector->sums.entries)
+    VECTOR_EACH (entry, &waits->sums->entries)
         total = add_saturating(total, entry->weight);
     if (waits->unsampled <= total / 100)
         return;

@@ -17,14 +17,16 @@ struct bridge {
 
 /* Answers that depend on the code alone, so all processes share them. Zeroed is empty. */
 struct code_facts {
-    struct evidence evidence;
     struct call_sites call_sites;
     struct map frame_sizes; /* By function, a Bloom filter of the sizes that its frame takes. */
 };
 
 /* What a search for a bridge is given. */
 struct bridge_query {
+    /* One of these two is set. With a log, the bridger is only read, and nothing is searched. */
     struct code_facts *code;
+    struct bridger_log *log;
+    struct evidence *evidence;
     struct caller_index *index;
     const struct known_frame *frame; /* The one whose caller is missing. */
     struct unwind_info *program;     /* The executable, or NULL. */

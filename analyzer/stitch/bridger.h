@@ -12,6 +12,12 @@ struct bridger {
     unsigned spare_searches;
 };
 
+/* What was asked of bridgers while several threads read them. Zeroed is empty. */
+struct bridger_log {
+    VECTOR(struct bridge_request) requests;
+    bool needs_search; /* An answer was not known, so the sample must ask again without a log. */
+};
+
 void bridger_init(struct bridger *bridger);
 void bridger_free(struct bridger *bridger);
 
@@ -21,8 +27,13 @@ void bridger_expect(struct bridger *bridger, const struct known_frame *frame);
 /* `is_large` says that the frame fills half the dump or more. */
 struct bridge bridger_find(struct bridger *bridger, struct bridge_query *query, bool is_large);
 
+/* Counts so many of a log's requests, which one sample made. If one of them would now get another
+ * answer, it counts none and returns false. */
+bool bridger_confirm(struct bridger *bridger, const struct bridger_log *log, size_t first,
+                     size_t count);
+
 /* Whether several samples need this frame's caller. */
-bool bridger_is_common(struct bridger *bridger, const struct known_frame *frame);
+bool bridger_is_common(const struct bridger *bridger, const struct known_frame *frame);
 
 /* Whether the code shows another function that fits in the caller's place, or the budget does not
  * allow asking. */

@@ -1,8 +1,13 @@
 /* A set-associative cache from 64-bit hashes to items. It starts small and doubles up to a limit.
- * From then on, a new key evicts the least recently used of the four in its set. */
+ * From then on, a new key evicts the least recently used of the four in its set.
+ *
+ * Several threads may find items at once, if none claims one and all give the same time. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "base/hash.h"
+#include "base/memory.h"
 
 enum {
     CACHE_WAYS = 4,
@@ -13,7 +18,7 @@ enum {
 /* One line of the processor's cache. Keys are long enough to stand for themselves. */
 struct cache_set {
     uint64_t keys[CACHE_WAYS]; /* 0 if the way is free. */
-    uint64_t used[CACHE_WAYS];
+    _Atomic uint64_t used[CACHE_WAYS];
 };
 
 /* Set the first two members and zero the rest. */
@@ -36,33 +41,79 @@ static inline size_t cache_bytes(const struct cache *cache)
     return cache->set_count * (sizeof *cache->sets + (size_t)CACHE_WAYS * cache->item_size);
 }
 
-/* Starts to load what cache_find() will read: the key's set, and the items of all its ways. */
-__attribute__((always_inline)) static inline void cache_prefetch(const struct cache *cache,
-                                                                 uint64_t key)
+/* The cache must not be empty. */
+static inline size_t cache_set_of(const struct cache *cache, uint64_t key)
 {
-    if (!cache->set_count)
+    return key >> 32 & (cache->set_count - 1);
+}
+
+static inline void *cache_item(const struct cache *cache, size_t set, unsigned way)
+{
+    return cache->items + (set * CACHE_WAYS + way) * cache->item_size;
+}
+
+/* The key's way, or CACHE_WAYS. Branches would be mispredicted here, and in the next function. */
+static inline unsigned cache_way_of(const struct cache_set *set, uint64_t key)
+{
+    key |= 1;
+    return __builtin_ctz((set->keys[0] == key) | (set->keys[1] == key) << 1 |
+                         (set->keys[2] == key) << 2 | (set->keys[3] == key) << 3 | 1 << CACHE_WAYS);
+}
+
+static inline unsigned cache_oldest_way(const struct cache_set *set)
+{
+    uint64_t oldest = UINT64_MAX;
+#pragma GCC unroll 4
+    for (unsigned way = 0; way < CACHE_WAYS; way++)
+        oldest = min_u64(
+            oldest, atomic_load_explicit(&set->used[way], memory_order_relaxed) * CACHE_WAYS + way);
+    return oldest % CACHE_WAYS;
+}
+
+/* These two start to load the key's set, and then the item that it has or would get. */
+static inline void cache_prefetch_set(const struct cache *cache, uint64_t key)
+{
+    if (LIKELY(cache->set_count))
+        __builtin_prefetch(&cache->sets[cache_set_of(cache, key)], 1);
+}
+
+static inline void cache_prefetch_item(const struct cache *cache, uint64_t key)
+{
+    if (UNLIKELY(!cache->set_count))
         return;
-    size_t at = key >> 32 & (cache->set_count - 1), size = (size_t)CACHE_WAYS * cache->item_size;
-    __builtin_prefetch(&cache->sets[at]);
-    for (size_t offset = 0; offset < size; offset += sizeof *cache->sets)
-        __builtin_prefetch(cache->items + at * size + offset);
+    size_t at = cache_set_of(cache, key);
+    unsigned way = cache_way_of(&cache->sets[at], key), oldest = cache_oldest_way(&cache->sets[at]);
+    __builtin_prefetch(cache_item(cache, at, way % CACHE_WAYS + way / CACHE_WAYS * oldest), 1);
 }
 
 /* The key's item or NULL. The pointer holds until the next claim. */
-static inline void *cache_find(struct cache *cache, uint64_t key, uint64_t now)
+static inline void *cache_find(const struct cache *cache, uint64_t key, uint64_t now)
 {
     if (UNLIKELY(!cache->set_count))
         return NULL;
-    size_t at = key >> 32 & (cache->set_count - 1);
+    size_t at = cache_set_of(cache, key);
     struct cache_set *set = &cache->sets[at];
-    for (unsigned way = 0; way < CACHE_WAYS; way++) {
-        if (set->keys[way] == (key | 1)) {
-            set->used[way] = now + CACHE_HIT_BONUS;
-            return cache->items + (at * CACHE_WAYS + way) * cache->item_size;
-        }
-    }
-    return NULL;
+    unsigned way = cache_way_of(set, key);
+    if (way == CACHE_WAYS)
+        return NULL;
+    /* Threads that find the same item would otherwise take its line from each other. */
+    if (atomic_load_explicit(&set->used[way], memory_order_relaxed) != now + CACHE_HIT_BONUS)
+        atomic_store_explicit(&set->used[way], now + CACHE_HIT_BONUS, memory_order_relaxed);
+    return cache_item(cache, at, way);
 }
 
+/* Gives the key's set a free way, unless the cache is too large or too empty to grow. */
+void cache_make_room(struct cache *cache, uint64_t key);
+
 /* The item for a key that is not in the cache, for the caller to fill. */
-void *cache_claim(struct cache *cache, uint64_t key, uint64_t now) __attribute__((returns_nonnull));
+static inline void *cache_claim(struct cache *cache, uint64_t key, uint64_t now)
+{
+    if (UNLIKELY(cache->set_count < cache->max_sets))
+        cache_make_room(cache, key);
+    size_t at = cache_set_of(cache, key);
+    struct cache_set *set = &cache->sets[at];
+    unsigned way = cache_oldest_way(set);
+    set->keys[way] = key | 1;
+    atomic_store_explicit(&set->used[way], now, memory_order_relaxed);
+    return cache_item(cache, at, way);
+}

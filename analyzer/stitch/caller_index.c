@@ -5,20 +5,15 @@
 #include "base/text.h"
 
 enum {
-    /* At these limits the tables take 3 MB. Larger ones complete no more stacks of a compiler,
+    /* At these limits the tables take 6 MB. Larger ones complete few more stacks of a compiler,
      * and are slower, since they leave the processor's cache. */
-    MAX_CALLS = 1 << 13,
-    MAX_SLOTS = 1 << 14,
+    MAX_CALLS = 1 << 14,
+    MAX_SLOTS = 1 << 15,
     MAX_FUNCTIONS = 1 << 15,
     MAX_STACK_POINTERS = 1 << 11,
     MAX_SIBLING_SLOTS = 1 << 12,
     MAX_THREADS = 1 << 12,
     MAX_OBJECTS = 64,
-    /* clone() and start_thread() lie above a thread's function, and three frames above main(). */
-    MAX_START_FRAMES = 3,
-    /* Outer frames that a trace shares with the thread's last one are not indexed again, except in
-     * every so many samples, which keeps their entries from being evicted. */
-    REFRESH_INTERVAL = 16,
 };
 
 /* The functions that were seen with one stack pointer. */
@@ -31,21 +26,24 @@ struct frames_at_sp {
 void caller_index_init(struct caller_index *index)
 {
     *index = (struct caller_index){
-        .calls = CACHE_OF(struct caller_link, MAX_CALLS),
-        .slots = CACHE_OF(struct frame_slot, MAX_SLOTS),
         .siblings = CACHE_OF(struct sibling_slot, MAX_SIBLING_SLOTS),
         .roots = CACHE_OF(struct thread_root, MAX_THREADS),
         .functions = CACHE_OF(struct function_history, MAX_FUNCTIONS),
         .by_sp = CACHE_OF(struct frames_at_sp, MAX_STACK_POINTERS),
     };
+    for (size_t i = 0; i < INDEX_SHARDS; i++)
+        index->shards[i] = (struct index_shard){
+            .calls = CACHE_OF(struct caller_link, MAX_CALLS / INDEX_SHARDS),
+            .slots = CACHE_OF(struct frame_slot, MAX_SLOTS / INDEX_SHARDS),
+        };
 }
 
 void caller_index_free(struct caller_index *index)
 {
-    for (size_t i = 0; i < RECENT_THREADS; i++)
-        trace_free(&index->recent[i].trace);
-    cache_free(&index->calls);
-    cache_free(&index->slots);
+    for (size_t i = 0; i < INDEX_SHARDS; i++) {
+        cache_free(&index->shards[i].calls);
+        cache_free(&index->shards[i].slots);
+    }
     cache_free(&index->functions);
     cache_free(&index->by_sp);
     cache_free(&index->siblings);
@@ -55,21 +53,16 @@ void caller_index_free(struct caller_index *index)
 
 size_t caller_index_bytes(const struct caller_index *index)
 {
-    return sizeof *index + cache_bytes(&index->calls) + cache_bytes(&index->slots) +
-           cache_bytes(&index->functions) + cache_bytes(&index->by_sp) +
-           cache_bytes(&index->siblings) + cache_bytes(&index->roots);
+    size_t bytes = sizeof *index + cache_bytes(&index->functions) + cache_bytes(&index->by_sp) +
+                   cache_bytes(&index->siblings) + cache_bytes(&index->roots);
+    for (size_t i = 0; i < INDEX_SHARDS; i++)
+        bytes += cache_bytes(&index->shards[i].calls) + cache_bytes(&index->shards[i].slots);
+    return bytes;
 }
 
-static inline uint64_t call_key(uint64_t slot, const struct known_frame *frame)
-{
-    return hash_combine(slot + frame->site->address, frame->saved_hash);
-}
-
-static inline void confirm(struct caller_link *link, const struct known_frame *caller,
-                           uint64_t time)
+static inline void confirm(struct caller_link *link, const struct known_frame *caller)
 {
     struct known_frame *first = &link->caller;
-    link->last_time = time;
     link->saved_hash_varies |= first->saved_hash != caller->saved_hash;
     if (LIKELY(first->site == caller->site && first->cfa == caller->cfa))
         return;
@@ -89,9 +82,9 @@ static void add_object(struct caller_index *index, struct unwind_info *info)
         VECTOR_PUSH(&index->objects, info);
 }
 
-static void add_frame_at(struct caller_index *index, uint64_t time, uint64_t sp,
-                         const struct known_frame *frame)
+static void add_frame_at(const struct index_moment *at, uint64_t sp, const struct known_frame *frame)
 {
+    struct caller_index *index = at->index;
     uint64_t key = hash_u64(sp);
     struct frames_at_sp *seen = cache_find(&index->by_sp, key, index->samples);
     if (!seen) {
@@ -103,7 +96,7 @@ static void add_frame_at(struct caller_index *index, uint64_t time, uint64_t sp,
             seen->frames[i].cfa == frame->cfa)
             return;
     seen->frames[seen->next] = *frame;
-    seen->first_times[seen->next] = time;
+    seen->first_times[seen->next] = at->time;
     seen->next = (seen->next + 1) % MAX_FRAMES_AT_SP;
     seen->count += seen->count < MAX_FRAMES_AT_SP;
 }
@@ -136,7 +129,7 @@ static void add_sibling(struct caller_index *index, struct function_history *fun
     caller.cfa = caller.cfa ? caller.cfa - frame->cfa : 0;
     struct sibling_slot *slot = cache_find(&index->siblings, sibling_key(frame), index->samples);
     if (slot) {
-        confirm(&slot->link, &caller, 0);
+        confirm(&slot->link, &caller);
         slot->stacks++;
         return;
     }
@@ -145,65 +138,90 @@ static void add_sibling(struct caller_index *index, struct function_history *fun
     *slot = (struct sibling_slot){.link.caller = caller, .stacks = 1};
 }
 
-static inline void add_link(struct caller_index *index, uint64_t time, uint64_t sp,
-                            const struct known_frame *frame, const struct known_frame *caller)
+/* Returns whether it wrote a change. */
+static inline bool add_frame(const struct seen_frame *seen, struct index_shard *shard,
+                             struct slot_change *change)
 {
-    uint64_t key = slot_key(frame), now = index->samples;
-    struct caller_link *call = NULL,
-                       link = {.caller = *caller, .first_time = time, .last_time = time};
-    if (frame->site->role == SITE_RETURN) {
-        uint64_t exact = call_key(key, frame);
-        call = cache_find(&index->calls, exact, now);
+    uint64_t now = seen->at->sample, time = seen->at->time;
+    struct caller_link *call = NULL;
+    if (seen->call_key) {
+        call = cache_find(&shard->calls, seen->call_key, now);
         if (call)
-            confirm(call, caller, time);
+            confirm(call, &seen->caller);
         else
-            *(struct caller_link *)cache_claim(&index->calls, exact, now) = link;
+            *(struct caller_link *)cache_claim(&shard->calls, seen->call_key, now) =
+                (struct caller_link){.caller = seen->caller, .first_time = time};
     }
-    struct frame_slot *slot = cache_find(&index->slots, key, now);
+    struct frame_slot *slot = cache_find(&shard->slots, seen->slot_key, now);
     if (!slot) {
-        slot = cache_claim(&index->slots, key, now);
-        *slot = (struct frame_slot){.link = link, .saved_hash = frame->saved_hash, .calls = 1};
-        add_frame_at(index, time, sp, frame);
-        struct function_history *function =
-            add_caller_of_function(index, frame->site, caller->site);
-        function->slots++;
-        function->recursive_slots += caller->site->function == frame->site->function;
-        add_sibling(index, function, frame, *caller);
-        return;
+        slot = cache_claim(&shard->slots, seen->slot_key, now);
+        *slot = (struct frame_slot){
+            .link = {.caller = seen->caller, .first_time = time, .calls = 1},
+            .last_time = time,
+            .saved_hash = seen->saved_hash};
+        *change = (struct slot_change){.seen = seen, .is_new = true};
+        return true;
     }
     if (slot->link.disputed)
-        return;
+        return false;
     bool varied = slot->link.site_varies;
-    confirm(&slot->link, caller, time);
-    if (UNLIKELY(slot->link.disputed || slot->link.site_varies != varied)) {
-        struct function_history *function =
-            add_caller_of_function(index, frame->site, caller->site);
-        function->recursive_slots -= slot->link.disputed && function->recursive_slots &&
-                                     slot->link.caller.site->function == frame->site->function;
-        add_sibling(index, function, frame, *caller);
-    }
-    slot->varying_lanes |= differing_lanes(slot->saved_hash, frame->saved_hash);
-    slot->calls += !call && slot->calls < UINT32_MAX;
+    confirm(&slot->link, &seen->caller);
+    slot->last_time = time;
+    slot->varying_lanes |= differing_lanes(slot->saved_hash, seen->saved_hash);
+    slot->link.calls += !call & (slot->link.calls < UINT32_MAX);
+    *change = (struct slot_change){
+        .seen = seen, .first_caller = slot->link.disputed ? slot->link.caller.site : NULL};
+    return slot->link.disputed | (slot->link.site_varies != varied);
 }
 
-/* How many of the outermost frames the thread's last sample had too. */
-static size_t shared_frames(struct caller_index *index, uint32_t lineage,
-                            const struct trace_view *trace)
+size_t caller_index_add_frames(const struct seen_frame *frames, size_t count,
+                               struct slot_change *changes)
 {
-    struct recent_stack *recent = &index->recent[lineage % RECENT_THREADS];
-    const struct trace *last = &recent->trace;
-    size_t shared = 0, most = min_u64(trace->count, last->frames.count);
-    if (recent->lineage != lineage || ++recent->age % REFRESH_INTERVAL == 0)
-        most = 0;
-    for (; shared < most; shared++) {
-        const struct trace_frame *now = &trace->frames[trace->count - 1 - shared];
-        const struct trace_frame *then = &last->frames.items[last->frames.count - 1 - shared];
-        if (now->site != then->site || now->sp != then->sp || now->saved_hash != then->saved_hash)
-            break;
+    unsigned number = slot_shard(frames->slot_key);
+    for (const struct seen_frame *seen = frames; seen < frames + count; seen++) {
+        cache_prefetch_set(&seen->at->index->shards[number].slots, seen->slot_key);
+        cache_prefetch_set(&seen->at->index->shards[number].calls, seen->call_key);
     }
-    recent->lineage = lineage;
-    trace_copy(&recent->trace, trace);
-    return shared;
+    for (const struct seen_frame *seen = frames; seen < frames + count; seen++) {
+        cache_prefetch_item(&seen->at->index->shards[number].slots, seen->slot_key);
+        cache_prefetch_item(&seen->at->index->shards[number].calls, seen->call_key);
+    }
+    size_t changed = 0;
+    for (const struct seen_frame *seen = frames; seen < frames + count; seen++)
+        changed += add_frame(seen, &seen->at->index->shards[number], &changes[changed]);
+    return changed;
+}
+
+static struct known_frame frame_of(const struct seen_frame *seen)
+{
+    return (struct known_frame){
+        .site = seen->frame->site, .cfa = seen->frame[1].sp, .saved_hash = seen->saved_hash};
+}
+
+void caller_index_add_to_functions(const struct slot_change *changes, size_t count)
+{
+    for (const struct slot_change *change = changes; change < changes + count; change++) {
+        const struct seen_frame *seen = change->seen;
+        struct caller_index *index = seen->at->index;
+        struct known_frame frame = frame_of(seen);
+        uint32_t own = frame.site->function;
+        struct function_history *function =
+            add_caller_of_function(index, frame.site, seen->caller.site);
+        function->slots += change->is_new;
+        function->recursive_slots += change->is_new && seen->caller.site->function == own;
+        function->recursive_slots -= change->first_caller && function->recursive_slots &&
+                                     change->first_caller->function == own;
+        add_sibling(index, function, &frame, seen->caller);
+    }
+}
+
+void caller_index_add_to_stack_pointers(const struct slot_change *changes, size_t count)
+{
+    for (const struct slot_change *change = changes; change < changes + count; change++) {
+        struct known_frame frame = frame_of(change->seen);
+        if (change->is_new)
+            add_frame_at(change->seen->at, change->seen->frame->sp, &frame);
+    }
 }
 
 bool info_is_libc(const struct unwind_info *info)
@@ -252,79 +270,54 @@ static void add_root(struct caller_index *index, uint32_t lineage, const struct 
     }
 }
 
-static void add_outermost(struct caller_index *index, const struct sample_facts *facts,
-                          const struct trace_view *trace)
+void caller_index_add_root(const struct index_moment *at, uint32_t lineage,
+                           const struct trace_view *trace)
+{
+    const struct trace_frame *outermost = &trace->frames[trace->count - 1];
+    if (!outermost->site || !outermost->sp)
+        return;
+    add_object(at->index, outermost->site->info);
+    if (trace->outcome.end == END_OUTERMOST)
+        add_root(at->index, lineage, trace);
+}
+
+void caller_index_add_outermost(const struct index_moment *at, const struct trace_view *trace)
 {
     struct known_frame frame = known_frame_of(trace, trace->count - 1);
     uint64_t sp = trace->frames[trace->count - 1].sp;
-    if (!frame.site || !sp)
-        return;
-    add_object(index, frame.site->info);
-    if (frame.cfa)
-        add_frame_at(index, facts->time, sp, &frame);
-    if (trace->outcome.end == END_OUTERMOST)
-        add_root(index, facts->lineage.id, trace);
+    if (frame.site && sp && frame.cfa)
+        add_frame_at(at, sp, &frame);
 }
 
-/* Nearly every lookup misses the processor's cache. Started together, the loads overlap. */
-__attribute__((always_inline)) static inline void
-prefetch_links(const struct caller_index *index, const struct trace_view *trace, size_t count)
+static inline const void *find_in_shard(const struct caller_index *index, uint64_t slot,
+                                        uint64_t call)
 {
-    for (size_t i = 0; i < count; i++) {
-        struct known_frame frame = known_frame_of(trace, i);
-        if (!frame.site)
-            continue;
-        uint64_t key = slot_key(&frame);
-        cache_prefetch(&index->slots, key);
-        cache_prefetch(&index->calls, call_key(key, &frame));
-    }
+    const struct index_shard *shard = &index->shards[slot_shard(slot)];
+    return call ? cache_find(&shard->calls, call, index->samples)
+                : cache_find(&shard->slots, slot, index->samples);
 }
 
-void caller_index_add(struct caller_index *index, const struct sample_facts *facts,
-                      const struct trace_view *trace)
+/* Both kinds of item begin with their link. Without a call's key, this finds the slot. */
+static inline const void *find_link(const struct caller_index *index, uint64_t slot, uint64_t call)
 {
-    index->samples++;
-    struct trace_view user = *trace;
-    for (; user.count && !user.frames->sp; user.count--)
-        user.frames++;
-    if (!user.count)
-        return;
-    size_t shared = shared_frames(index, facts->lineage.id, &user);
-    if (shared <= MAX_START_FRAMES + 1)
-        add_outermost(index, facts, &user);
-    size_t links = user.count - max_u64(shared, 1);
-    prefetch_links(index, &user, links);
-    struct known_frame frame = known_frame_of(&user, 0);
-    for (size_t i = 0; i < links; i++) {
-        struct known_frame caller = known_frame_of(&user, i + 1);
-        if (user.frames[i].sp && frame.cfa && frame.site && caller.site)
-            add_link(index, facts->time, user.frames[i].sp, &frame, &caller);
-        frame = caller;
-    }
-}
-
-/* Both kinds of item begin with their link. */
-static const void *find_link(struct caller_index *index, bool is_call, uint64_t key)
-{
-    const struct caller_link *link =
-        cache_find(is_call ? &index->calls : &index->slots, key, index->samples);
-    struct caller_index *parent = index->parent;
-    if (link || !parent)
+    const struct caller_link *link = find_in_shard(index, slot, call);
+    if (link || !index->parent)
         return link;
-    link = cache_find(is_call ? &parent->calls : &parent->slots, key, parent->samples);
+    link = find_in_shard(index->parent, slot, call);
     return link && link->first_time <= index->forked_at ? link : NULL;
 }
 
 const struct caller_link *caller_index_call(struct caller_index *index,
                                             const struct known_frame *frame)
 {
-    return find_link(index, true, call_key(slot_key(frame), frame));
+    uint64_t slot = slot_key(frame);
+    return find_link(index, slot, call_key(slot, frame));
 }
 
 const struct frame_slot *caller_index_slot(struct caller_index *index,
                                            const struct known_frame *frame)
 {
-    return find_link(index, false, slot_key(frame));
+    return find_link(index, slot_key(frame), 0);
 }
 
 const struct sibling_slot *caller_index_sibling(struct caller_index *index,

@@ -16,14 +16,17 @@
 struct known_frame {
     struct site *site; /* Resolved, or NULL for an address in no mapping. */
     uint64_t cfa;      /* Its caller's stack pointer, or 0 if that is not known. */
+    /* One word, which is written at once. Copying a struct whose bit fields were just written one
+     * by one stalls the processor's store forwarding. */
     uint64_t saved_hash : HASH_LANES *LANE_BITS; /* As in struct trace_frame. */
     uint64_t is_last : 1;                        /* No sample can show its caller. */
-    uint64_t cause : 8; /* With is_last: why that is missing, or CAUSE_NONE if there is none. */
+    uint64_t cause : 64 - 1 - HASH_LANES * LANE_BITS; /* With is_last: why that is missing, or CAUSE_NONE. */
 };
 
 struct caller_link {
     struct known_frame caller; /* As first seen. */
-    uint64_t first_time, last_time;
+    uint64_t first_time;
+    uint32_t calls; /* In a slot, how many distinct ones were seen. */
     bool disputed;          /* Another caller was seen too. */
     bool site_varies;       /* The one caller called from several of its sites, */
     bool saved_hash_varies; /* or with several values in its callee-saved registers. */
@@ -31,9 +34,9 @@ struct caller_link {
 
 struct frame_slot {
     struct caller_link link;
-    uint64_t saved_hash;   /* The frame's own, as first seen. */
-    uint32_t calls;        /* How many distinct ones were seen here. */
-    uint8_t varying_lanes; /* As bits, the lanes of the hash that have changed since. */
+    uint64_t last_time;
+    uint64_t saved_hash;    /* The frame's own, as first seen. */
+    uint64_t varying_lanes; /* Those that have changed since: see differing_lanes(). */
 };
 
 /* One function at any stack address. */
@@ -69,12 +72,10 @@ enum {
      */
     MAX_PAGE_OFFSETS = 4,
     STACK_PAGE = 4096,  /* Stacks lie a multiple of this apart on every machine. */
-    RECENT_THREADS = 8, /* Those whose last trace is kept. */
-};
-
-struct recent_stack {
-    uint32_t lineage, age;
-    struct trace trace;
+    /* clone() and start_thread() lie above a thread's function, and three frames above main(). */
+    MAX_START_FRAMES = 3,
+    /* Slots and their calls are spread over so many tables, which threads fill side by side. */
+    INDEX_SHARDS = 16,
 };
 
 struct caller_index {
@@ -88,18 +89,52 @@ struct caller_index {
     VECTOR(struct unwind_info *) objects; /* Those that frames were seen in. */
 
     /* Private. */
-    struct cache calls, slots, siblings, functions, by_sp, roots;
-    struct recent_stack recent[RECENT_THREADS];
+    struct index_shard {
+        struct cache calls, slots;
+    } shards[INDEX_SHARDS];
+    struct cache siblings, functions, by_sp, roots;
+};
+
+/* Which sample showed something. */
+struct index_moment {
+    struct caller_index *index;
+    uint64_t time, sample; /* The second counts the index's samples. */
+};
+
+/* A frame of a trace, with all that its slot and its call take from it. */
+struct seen_frame {
+    const struct index_moment *at;
+    uint64_t slot_key, call_key; /* The second is 0 if the frame is in no call. */
+    uint64_t saved_hash;
+    struct known_frame caller;
+    const struct trace_frame *frame; /* Its caller's follows it. */
+};
+
+/* A slot is new, or was seen with another caller or call site. */
+struct slot_change {
+    const struct seen_frame *seen;
+    const struct site *first_caller; /* Only if that has now been disputed. */
+    bool is_new;
 };
 
 void caller_index_init(struct caller_index *index);
 void caller_index_free(struct caller_index *index);
 size_t caller_index_bytes(const struct caller_index *index);
 
-void caller_index_add(struct caller_index *index, const struct sample_facts *facts,
-                      const struct trace_view *trace);
+/* Adding takes these steps, which indexing.h puts together. The first may run on one thread for
+ * each shard. It takes frames of one shard, and returns how many changes it wrote. */
+size_t caller_index_add_frames(const struct seen_frame *frames, size_t count,
+                               struct slot_change *changes);
+/* These two may run on one thread, */
+void caller_index_add_to_functions(const struct slot_change *changes, size_t count);
+void caller_index_add_root(const struct index_moment *at, uint32_t lineage,
+                           const struct trace_view *trace);
+/* and these two on another. */
+void caller_index_add_to_stack_pointers(const struct slot_change *changes, size_t count);
+void caller_index_add_outermost(const struct index_moment *at, const struct trace_view *trace);
 
-/* These give NULL if nothing is known. The result holds until the next trace is added. */
+/* These give NULL if nothing is known. The result holds until the next trace is added, and
+ * meanwhile any thread may ask. */
 const struct caller_link *caller_index_call(struct caller_index *index,
                                             const struct known_frame *frame);
 const struct frame_slot *caller_index_slot(struct caller_index *index,
@@ -125,31 +160,47 @@ static inline uint64_t slot_key(const struct known_frame *frame)
     return hash_combine(frame->site->function, frame->cfa);
 }
 
-/* As bits, the lanes in which two hashes of callee-saved registers differ. */
-static inline unsigned differing_lanes(uint64_t first, uint64_t second)
+static inline unsigned slot_shard(uint64_t slot_key)
 {
-    unsigned lanes = 0;
-    for (unsigned lane = 0; lane < HASH_LANES; lane++)
-        lanes |= (((first ^ second) >> lane * LANE_BITS & ((1 << LANE_BITS) - 1)) != 0) << lane;
-    return lanes;
+    return slot_key >> 8 & (INDEX_SHARDS - 1);
+}
+
+static inline uint64_t call_key(uint64_t slot_key, const struct known_frame *frame)
+{
+    return hash_combine(slot_key + frame->site->address, frame->saved_hash) | 1;
+}
+
+/* The top bit of each lane in which two hashes of callee-saved registers differ. */
+static inline uint64_t differing_lanes(uint64_t first, uint64_t second)
+{
+    const uint64_t all = (1ULL << HASH_LANES * LANE_BITS) - 1;
+    const uint64_t tops = all / ((1 << LANE_BITS) - 1) << (LANE_BITS - 1), rest = all & ~tops;
+    uint64_t differing = first ^ second;
+    return (((differing & rest) + rest) | differing) & tops;
 }
 
 static inline struct known_frame known_frame_of(const struct trace_view *trace, size_t index)
 {
     const struct trace_frame *frame = &trace->frames[index];
     const struct trace_outcome *outcome = &trace->outcome;
-    struct known_frame known = {.site = frame->site, .saved_hash = frame->saved_hash};
     if (frame->site)
         site_rule(frame->site);
+    uint64_t cfa = 0;
+    bool is_last = false;
+    enum cause cause = CAUSE_NONE;
     if (index + 1 < trace->count) {
-        known.cfa = frame[1].sp;
+        cfa = frame[1].sp;
     } else if (trace_ran_out(outcome)) {
-        known.cfa = outcome->caller_sp;
+        cfa = outcome->caller_sp;
     } else {
-        known.is_last = outcome->end == END_OUTERMOST ||
-                        (outcome->end == END_CUT && outcome->cause != CAUSE_CHAIN_DEPTH_LIMIT &&
-                         !outcome->bad_caller);
-        known.cause = outcome->cause;
+        is_last = outcome->end == END_OUTERMOST ||
+                  (outcome->end == END_CUT && outcome->cause != CAUSE_CHAIN_DEPTH_LIMIT &&
+                   !outcome->bad_caller);
+        cause = outcome->cause;
     }
-    return known;
+    return (struct known_frame){.site = frame->site,
+                                .cfa = cfa,
+                                .saved_hash = frame->saved_hash,
+                                .is_last = is_last,
+                                .cause = cause};
 }

@@ -43,13 +43,6 @@ struct continuation {
     uint64_t certain_cfa;
 };
 
-bool can_continue(const struct trace_view *trace)
-{
-    const struct trace_frame *last = trace->count ? &trace->frames[trace->count - 1] : NULL;
-    return last && trace_ran_out(&trace->outcome) && last->site && last->sp &&
-           trace->outcome.caller_sp > last->sp;
-}
-
 static bool rule_saves_registers(struct site *site)
 {
     const struct arch *arch = site ? unwind_info_rule_arch(site->info) : NULL;
@@ -83,20 +76,20 @@ static void mark_tentative(struct continuation *at)
     at->certain_cfa = at->frame.cfa;
 }
 
-static void add_caller(struct continuation *at, struct known_frame caller, enum frame_method method)
+static inline void add_caller(struct continuation *at, const struct known_frame *caller,
+                              struct site *site, enum frame_method method)
 {
-    trace_add_at(at->trace, caller.site, at->frame.cfa, caller.saved_hash, method);
-    at->frame = caller;
+    trace_add_at(at->trace, site, at->frame.cfa, caller->saved_hash, method);
+    at->frame = *caller;
+    at->frame.site = site;
     at->has_saved_hash = false;
 }
 
 static void follow(struct continuation *at, const struct caller_link *link,
                    enum frame_method method)
 {
-    struct known_frame caller = link->caller;
-    if (link->site_varies)
-        caller.site = evidence_function_site(caller.site);
-    add_caller(at, caller, method);
+    struct site *site = link->caller.site;
+    add_caller(at, &link->caller, link->site_varies ? evidence_function_site(site) : site, method);
     at->has_saved_hash = !link->saved_hash_varies && !link->site_varies;
 }
 
@@ -118,8 +111,8 @@ static bool is_recursive(const struct function_history *function)
 /* Whether the sample lies within twice the usual time between the slot's calls from one of them. */
 static bool is_near_in_time(uint64_t time, const struct frame_slot *slot)
 {
-    uint64_t margin = (slot->link.last_time - slot->link.first_time) / slot->calls * 2;
-    return time + margin > slot->link.first_time && time < slot->link.last_time + margin;
+    uint64_t margin = (slot->last_time - slot->link.first_time) / slot->link.calls * 2;
+    return time + margin > slot->link.first_time && time < slot->last_time + margin;
 }
 
 static bool registers_fit(const struct continuation *at, const struct frame_slot *slot)
@@ -138,19 +131,19 @@ static enum attestation attestation_of(const struct continuation *at, const stru
                                        const struct function_history *function)
 {
     uint64_t time = at->facts->time;
-    bool is_bracketed = slot->link.first_time < time && time < slot->link.last_time;
+    bool is_bracketed = slot->link.first_time < time && time < slot->last_time;
     bool has_one_caller = !function->has_many_callers;
     if (at->has_saved_hash && at->saves_registers) {
         if (!registers_fit(at, slot))
             return has_one_caller ? WEAKLY_ATTESTED : UNATTESTED;
-        if (is_bracketed || slot->calls >= ENOUGH_CALLS)
+        if (is_bracketed || slot->link.calls >= ENOUGH_CALLS)
             return WELL_ATTESTED;
-    } else if (slot->calls >= ENOUGH_CALLS_WITHOUT_REGISTERS
+    } else if (slot->link.calls >= ENOUGH_CALLS_WITHOUT_REGISTERS
                    ? has_one_caller || is_near_in_time(time, slot)
-                   : at->saves_registers && (is_bracketed || slot->calls >= ENOUGH_CALLS)) {
+                   : at->saves_registers && (is_bracketed || slot->link.calls >= ENOUGH_CALLS)) {
         return WELL_ATTESTED;
     }
-    return has_one_caller || is_bracketed || slot->calls > 1 ? WEAKLY_ATTESTED : UNATTESTED;
+    return has_one_caller || is_bracketed || slot->link.calls > 1 ? WEAKLY_ATTESTED : UNATTESTED;
 }
 
 /* A few samples in one of the caller's calls of a function do not show that this is the same. */
@@ -160,7 +153,7 @@ static bool has_other_call_site(struct continuation *at, const struct caller_lin
     if (link->site_varies || caller->call != CALL_DIRECT)
         return false;
     struct call_found found =
-        evidence_calls_without_jumps(&at->query.code->evidence, caller, at->frame.site);
+        evidence_calls_without_jumps(at->query.evidence, caller, at->frame.site);
     return found.reach == REACH_YES && found.site != caller;
 }
 
@@ -180,15 +173,15 @@ static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
         (!is_common(at, function) || bridger_doubts(at->bridger, &at->query, &slot->link.caller)))
         return false;
     if (attestation == WEAKLY_ATTESTED ||
-        (!recurses && function->has_many_callers && slot->calls < CERTAIN_CALLS))
+        (!recurses && function->has_many_callers && slot->link.calls < CERTAIN_CALLS))
         mark_tentative(at);
     /* A recursion hands its registers on, so those of another sample's frames are no match. */
     bool keeps_hash = registers_fit(at, slot) || (at->saves_registers && !recurses);
     struct caller_link link = slot->link;
-    link.site_varies |= slot->calls < ENOUGH_CALLS && !recurses && has_other_call_site(at, &link);
+    link.site_varies |= slot->link.calls < ENOUGH_CALLS && !recurses && has_other_call_site(at, &link);
     follow(at, &link, METHOD_BRIDGED);
     at->has_saved_hash &= keeps_hash;
-    at->hash_is_borrowed |= slot->calls < CERTAIN_CALLS;
+    at->hash_is_borrowed |= slot->link.calls < CERTAIN_CALLS;
     return true;
 }
 
@@ -227,7 +220,7 @@ static bool follow_recursion(struct continuation *at, const struct function_hist
             continue;
         mark_tentative(at);
         for (; added; added--)
-            add_caller(at, (struct known_frame){.site = frame.site, .cfa = at->frame.cfa + size},
+            add_caller(at, &(struct known_frame){.cfa = at->frame.cfa + size}, frame.site,
                        METHOD_BRIDGED);
         return true;
     }
@@ -243,7 +236,7 @@ static bool follow_bridge(struct continuation *at, bool has_slot)
     if (bridge.count && !bridger_is_common(at->bridger, &at->frame))
         mark_tentative(at);
     for (unsigned i = 0; i < bridge.count; i++)
-        add_caller(at, bridge.callers[i], METHOD_BRIDGED);
+        add_caller(at, &bridge.callers[i], bridge.callers[i].site, METHOD_BRIDGED);
     return bridge.count;
 }
 
@@ -276,17 +269,14 @@ static bool step(struct continuation *at)
            follow_bridge(at, slot);
 }
 
-bool continue_trace(struct process_evidence *process, struct code_facts *code,
+void continue_trace(struct process_evidence *process, struct bridge_query query,
                     const struct sample_facts *facts, const struct trace_view *trace,
                     struct trace *whole)
 {
     trace_copy(whole, trace);
     struct continuation at = {
         .bridger = &process->bridger,
-        .query = {.code = code,
-                  .index = &process->index,
-                  .frame = &at.frame,
-                  .program = facts->program},
+        .query = query,
         .facts = facts,
         .has_saved_hash = true,
         .trace = whole,
@@ -294,6 +284,9 @@ bool continue_trace(struct process_evidence *process, struct code_facts *code,
         .saves_registers = saves_registers(trace),
     };
     at.cut_frame = at.frame;
+    at.query.index = &process->index;
+    at.query.frame = &at.frame;
+    at.query.program = facts->program;
     struct thread_root root = caller_index_root(&process->index, facts->lineage.id);
     if (root.top - at.frame.cfa < MAX_STACK_SIZE)
         at.query.thread = root;
@@ -309,5 +302,6 @@ bool continue_trace(struct process_evidence *process, struct code_facts *code,
         whole->frames.count = at.certain_frames;
         whole->outcome.caller_sp = at.certain_cfa;
     }
-    return whole->frames.count > trace->count;
+    if (whole->frames.count == trace->count)
+        whole->outcome = trace->outcome;
 }

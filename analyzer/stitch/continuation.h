@@ -20,9 +20,16 @@ struct process_evidence {
 };
 
 /* Whether a trace ran out of dump at a frame that other samples can be asked about. */
-bool can_continue(const struct trace_view *trace);
+static inline bool can_continue(const struct trace_view *trace)
+{
+    if (!trace->count || !trace_ran_out(&trace->outcome))
+        return false;
+    const struct trace_frame *last = &trace->frames[trace->count - 1];
+    return last->site && last->sp && trace->outcome.caller_sp > last->sp;
+}
 
-/* Sets `whole` to the trace with as many callers as are known. False if that is none. */
-bool continue_trace(struct process_evidence *process, struct code_facts *code,
+/* Sets `whole` to the trace with as many callers as are known. The query gives the means of asking
+ * about the code: its first three members. */
+void continue_trace(struct process_evidence *process, struct bridge_query query,
                     const struct sample_facts *facts, const struct trace_view *trace,
                     struct trace *whole);

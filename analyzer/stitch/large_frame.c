@@ -206,7 +206,7 @@ static struct bridge_candidates find_sampled(struct bridge_query *query, bool fo
     struct known_frame seen[2 * MAX_FRAMES_AT_SP];
     for (unsigned i = caller_index_frames_at(query->index, query->frame->cfa, seen); i--;) {
         struct call_found call = (follows_jumps ? evidence_calls : evidence_calls_without_jumps)(
-            &query->code->evidence, seen[i].site, query->frame->site);
+            query->evidence, seen[i].site, query->frame->site);
         seen[i].site = call.site;
         if (call.reach == REACH_YES)
             propose(&candidates, (struct bridge){.callers = {seen[i]}, .count = 1});

@@ -1,8 +1,8 @@
 #include "analyzer/stitch/processes.h"
 
 enum {
-    /* Enough for six compilers at once, or for some thousand small processes. */
-    MAX_BYTES = 16 << 20,
+    /* Enough for four compilers at once, or for some thousand small processes. */
+    MAX_BYTES = 24 << 20,
     /* Adding up the sizes takes a pass over all processes, so it is done once in so many uses. */
     TRIM_INTERVAL = 4096,
     /* However large they are, so many processes that are running side by side are kept. */
@@ -35,8 +35,10 @@ static int compare_latest_first(const void *a, const void *b)
                    (*(struct listed_process *const *)a)->used);
 }
 
-static void trim(struct process_table *table)
+void process_table_trim(struct process_table *table)
 {
+    if (table->now < table->next_trim)
+        return;
     AUTO_VECTOR VECTOR(struct listed_process *) all = {0};
     for (size_t i = 0; i < table->by_lineage.count; i++)
         VECTOR_PUSH(&all, table->by_lineage.entries[i].value.pointer);
@@ -59,8 +61,6 @@ static void trim(struct process_table *table)
 struct process_evidence *process_table_get(struct process_table *table,
                                            const struct lineage *lineage)
 {
-    if (UNLIKELY(table->now >= table->next_trim))
-        trim(table);
     if (!table->recent || table->recent->lineage != lineage->process) {
         union map_value *listed = map_insert(&table->by_lineage, lineage->process);
         if (!listed->pointer) {

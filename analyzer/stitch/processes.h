@@ -12,7 +12,10 @@ struct process_table {
 
 void process_table_free(struct process_table *table);
 
-/* Adds the process if it is new. The result holds until the next call of either function. */
+/* Forgets processes, if they take too much. */
+void process_table_trim(struct process_table *table);
+
+/* Adds the process if it is new. The result holds until the table is trimmed. */
 struct process_evidence *process_table_get(struct process_table *table,
                                            const struct lineage *lineage);
 /* The same, with the index's parent set. */

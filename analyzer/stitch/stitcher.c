@@ -1,141 +1,84 @@
 #include "analyzer/stitch/stitcher.h"
 
-#include "analyzer/stitch/processes.h"
+#include "analyzer/stitch/cut_stacks.h"
+#include "analyzer/stitch/indexing.h"
 
-/* How far the stitcher looks ahead: whichever limit is reached first. Looking further lets later
- * samples evict the calls that a cut one needs. */
+/* Each pair of limits ends with whichever is reached first. */
 enum {
-    HELD_SAMPLES = 8192,
-    USUAL_FRAMES = 32768,
+    /* A step is long enough to share among threads, and short beside the look-ahead. */
+    STEP_SAMPLES = 2048,
+    STEP_FRAMES = 16384,
+    /* Looking further ahead lets later samples evict the calls that a cut one needs. */
+    SAMPLES_AHEAD = 8192,
+    FRAMES_AHEAD = 24576,
     /* Where dumps have two sizes, the next large one of a thread may be far ahead. */
-    HELD_FRAMES = 131072,
-    /* While no sample waits for later ones, less of the ring is used, and stays in the cache. */
-    IDLE_FRAMES = 3072,
+    FRAMES_AHEAD_OF_LARGE_DUMPS = 98304,
 };
 
-/* Indexing traces is most of the stitcher's cost. So all samples are indexed only at the start,
- * near a cut one, and if their dumps are the large ones of a recording that has two sizes.
- * Elsewhere one in eight is enough to catch the frames that live long. */
+/* Indexing traces is most of the stitcher's cost. So whole traces are indexed only at the start,
+ * if their dumps are the large ones of a recording that has two sizes, and for one in eight, which
+ * is enough to catch the frames that live long. The others give the frames that a stack could need
+ * which is cut in their block of samples or in one beside it. */
 enum {
-    LEARNED_AT_START = 2048,
-    LEARNED_AROUND_CUT = 64,
-    LEARNING_INTERVAL = 8,
+    INDEXED_AT_START = 2048,
+    BLOCK_SAMPLES = 48,
+    INDEXING_INTERVAL = 8,
 };
 
-struct held_sample {
-    struct sample_facts facts;
-    struct trace_outcome outcome;
-    uint32_t first, count;
-    bool waits;
+#define NOT_CUT UINT64_MAX
+
+/* A place in the recording: how much has come before it. */
+struct stream_position {
+    uint64_t samples, frames;
 };
 
-/* Two rings. A trace's frames lie side by side, so the end of `frames` may go unused. */
+struct held_batch {
+    struct trace_batch *batch;
+    struct stream_position end;
+    bool has_cuts;
+};
+
+/* A sample that has not been offered to the index yet. */
+struct fresh_sample {
+    const struct trace_batch *batch;
+    const struct batched_trace *trace;
+    uint64_t cut_at; /* The CFA of the frame at which its dump ends, or NOT_CUT. */
+    bool is_wanted;
+};
+
 struct stitcher {
-    struct trace_sink next;
+    unsigned threads;
     struct process_table processes;
-    struct code_facts code;
-    struct trace joined;
-    size_t oldest, held_count, next_frame;
-    size_t waiting;   /* How many of the held ones are cut. */
-    size_t unlearned; /* How many of the newest that are held. */
-    size_t frame_limit;
+    struct indexing indexing;
+    struct cut_stacks cut_stacks;
+    VECTOR(struct held_batch) held;
+    VECTOR(struct fresh_sample) fresh;
+    struct stream_position taken, last_step;
+    uint64_t unwanted, frames_ahead;
+    uint64_t last_cut_at; /* The lowest in the block before the fresh samples. */
     uint32_t smallest_dump;
-    uint64_t taken, passed, learn_until;
-    struct held_sample held[HELD_SAMPLES];
-    struct trace_frame frames[HELD_FRAMES];
 };
 
-struct stitcher *stitcher_create(struct trace_sink next)
+struct stitcher *stitcher_create(unsigned threads)
 {
     struct stitcher *stitcher = NEW(struct stitcher);
-    stitcher->next = next;
-    stitcher->frame_limit = USUAL_FRAMES;
-    stitcher->learn_until = LEARNED_AT_START;
+    stitcher->threads = threads;
+    stitcher->frames_ahead = FRAMES_AHEAD;
+    stitcher->last_cut_at = NOT_CUT;
+    cut_stacks_init(&stitcher->cut_stacks);
     return stitcher;
 }
 
 void stitcher_destroy(struct stitcher *stitcher)
 {
+    if (!stitcher)
+        return;
     process_table_free(&stitcher->processes);
-    evidence_free(&stitcher->code.evidence);
-    call_sites_free(&stitcher->code.call_sites);
-    map_free(&stitcher->code.frame_sizes);
-    trace_free(&stitcher->joined);
+    indexing_free(&stitcher->indexing);
+    cut_stacks_free(&stitcher->cut_stacks);
+    VECTOR_FREE(&stitcher->held);
+    VECTOR_FREE(&stitcher->fresh);
     free(stitcher);
-}
-
-static void pass_on(struct stitcher *stitcher, const struct sample_facts *facts,
-                    const struct trace_view *trace)
-{
-    struct trace *joined = &stitcher->joined;
-    struct trace_view view = *trace;
-    if (can_continue(trace) &&
-        continue_trace(process_table_get_with_parent(&stitcher->processes, &facts->lineage),
-                       &stitcher->code, facts, trace, joined))
-        view = (struct trace_view){.frames = joined->frames.items,
-                                   .count = joined->frames.count,
-                                   .outcome = joined->outcome};
-    stitcher->next.take(stitcher->next.context, facts, &view);
-}
-
-static const struct held_sample *held_at(const struct stitcher *stitcher, size_t age)
-{
-    return &stitcher->held[(stitcher->oldest + age) % HELD_SAMPLES];
-}
-
-static struct trace_view view_of(const struct stitcher *stitcher, const struct held_sample *held)
-{
-    return (struct trace_view){
-        .frames = stitcher->frames + held->first, .count = held->count, .outcome = held->outcome};
-}
-
-static void learn(struct stitcher *stitcher, const struct sample_facts *facts,
-                  const struct trace_view *trace)
-{
-    if (trace->count)
-        caller_index_add(&process_table_get(&stitcher->processes, &facts->lineage)->index, facts,
-                         trace);
-}
-
-static void learn_next(struct stitcher *stitcher, bool is_wanted)
-{
-    const struct held_sample *held =
-        held_at(stitcher, stitcher->held_count - stitcher->unlearned--);
-    struct trace_view trace = view_of(stitcher, held);
-    if (is_wanted || ++stitcher->passed % LEARNING_INTERVAL == 0)
-        learn(stitcher, &held->facts, &trace);
-}
-
-static void learn_held(struct stitcher *stitcher)
-{
-    while (stitcher->unlearned)
-        learn_next(stitcher, stitcher->unlearned <= LEARNED_AROUND_CUT);
-}
-
-static void pass_on_oldest(struct stitcher *stitcher)
-{
-    const struct held_sample *held = held_at(stitcher, 0);
-    struct trace_view trace = view_of(stitcher, held);
-    if (stitcher->unlearned == stitcher->held_count)
-        learn_next(stitcher, false);
-    stitcher->waiting -= held->waits;
-    pass_on(stitcher, &held->facts, &trace);
-    stitcher->oldest = (stitcher->oldest + 1) % HELD_SAMPLES;
-    stitcher->held_count--;
-}
-
-void stitcher_flush(struct stitcher *stitcher)
-{
-    while (stitcher->held_count)
-        pass_on_oldest(stitcher);
-}
-
-/* Passes on the oldest samples while they start between these frames. */
-static void clear_frames(struct stitcher *stitcher, size_t first, size_t end)
-{
-    while (stitcher->held_count && stitcher->held[stitcher->oldest].first >= first &&
-           stitcher->held[stitcher->oldest].first < end)
-        pass_on_oldest(stitcher);
 }
 
 /* Whether a sample's dump is of the larger of two sizes. The kernel shortens the largest dumps a
@@ -146,62 +89,113 @@ static bool note_dump_size(struct stitcher *stitcher, uint64_t room)
         return false;
     uint64_t smallest = stitcher->smallest_dump ?: room;
     if (room >= 2 * smallest || smallest >= 2 * room)
-        stitcher->frame_limit = HELD_FRAMES;
+        stitcher->frames_ahead = FRAMES_AHEAD_OF_LARGE_DUMPS;
     stitcher->smallest_dump = min_u64(smallest, room);
     return room >= 2 * smallest;
 }
 
-static void take(void *context, const struct sample_facts *facts, const struct trace_view *trace)
+static void hold(struct stitcher *stitcher, struct trace_batch *batch)
 {
-    struct stitcher *stitcher = context;
-    stitcher->taken++;
-    struct bridger *bridger = &process_table_get(&stitcher->processes, &facts->lineage)->bridger;
-    bridger->samples++;
-    bool has_large_dump = note_dump_size(stitcher, facts->dump_room);
-    bool waits = can_continue(trace);
-    if (waits) {
-        stitcher->learn_until =
-            max_u64(stitcher->learn_until, stitcher->taken + LEARNED_AROUND_CUT);
-        struct known_frame last = known_frame_of(trace, trace->count - 1);
-        bridger_expect(bridger, &last);
+    bool has_cuts = false;
+    VECTOR_EACH (trace, &batch->traces) {
+        struct bridger *bridger =
+            &process_table_get(&stitcher->processes, &trace->facts.lineage)->bridger;
+        bridger->samples++;
+        struct trace_view view = trace_batch_unwound(batch, trace);
+        uint64_t cut_at = NOT_CUT;
+        if (can_continue(&view)) {
+            has_cuts = true;
+            struct known_frame last = known_frame_of(&view, view.count - 1);
+            bridger_expect(bridger, &last);
+            cut_at = last.cfa;
+        }
+        uint64_t number = stitcher->taken.samples++;
+        bool is_large = note_dump_size(stitcher, trace->facts.dump_room);
+        VECTOR_PUSH(&stitcher->fresh,
+                    (struct fresh_sample){.batch = batch,
+                                          .trace = trace,
+                                          .is_wanted = is_large || number < INDEXED_AT_START,
+                                          .cut_at = cut_at});
     }
-    /* Even an empty trace takes some room, so that no two start at the same frame. */
-    size_t room = trace->count ?: 1;
-    if (UNLIKELY(room > USUAL_FRAMES)) {
-        learn_held(stitcher);
-        stitcher_flush(stitcher);
-        learn(stitcher, facts, trace);
-        pass_on(stitcher, facts, trace);
-        return;
-    }
-    if (stitcher->held_count == HELD_SAMPLES)
-        pass_on_oldest(stitcher);
-    stitcher->waiting += waits;
-    if (stitcher->next_frame + room > (stitcher->waiting ? stitcher->frame_limit : IDLE_FRAMES)) {
-        clear_frames(stitcher, stitcher->next_frame, HELD_FRAMES);
-        stitcher->next_frame = 0;
-    }
-    size_t first = stitcher->next_frame;
-    stitcher->next_frame += room;
-    clear_frames(stitcher, first, stitcher->next_frame);
-    if (trace->count)
-        memcpy(stitcher->frames + first, trace->frames, trace->count * sizeof *trace->frames);
-    stitcher->held[(stitcher->oldest + stitcher->held_count++) % HELD_SAMPLES] =
-        (struct held_sample){.facts = *facts,
-                             .outcome = trace->outcome,
-                             .first = first,
-                             .count = trace->count,
-                             .waits = waits};
-    stitcher->unlearned++;
-    if (stitcher->taken <= stitcher->learn_until) {
-        learn_held(stitcher);
-    } else if (has_large_dump) {
-        while (stitcher->unlearned)
-            learn_next(stitcher, stitcher->unlearned == 1);
-    }
+    stitcher->taken.frames += batch->frames.count;
+    VECTOR_PUSH(&stitcher->held,
+                (struct held_batch){.batch = batch, .end = stitcher->taken, .has_cuts = has_cuts});
 }
 
-struct trace_sink stitcher_sink(struct stitcher *stitcher)
+static uint64_t lowest_cut_in_block(const struct stitcher *stitcher, size_t first)
 {
-    return (struct trace_sink){.take = take, .context = stitcher};
+    uint64_t lowest = NOT_CUT;
+    for (size_t i = first; i < min_u64(first + BLOCK_SAMPLES, stitcher->fresh.count); i++)
+        lowest = min_u64(lowest, stitcher->fresh.items[i].cut_at);
+    return lowest;
+}
+
+static void offer(struct stitcher *stitcher, const struct fresh_sample *fresh, uint64_t lowest_cut)
+{
+    if (fresh->is_wanted || ++stitcher->unwanted % INDEXING_INTERVAL == 0)
+        lowest_cut = 0;
+    if (lowest_cut == NOT_CUT || !fresh->trace->count)
+        return;
+    const struct sample_facts *facts = &fresh->trace->facts;
+    struct trace_view view = trace_batch_unwound(fresh->batch, fresh->trace);
+    indexing_queue(&stitcher->indexing,
+                   &process_table_get(&stitcher->processes, &facts->lineage)->index, facts, &view,
+                   lowest_cut);
+}
+
+/* Unless it takes all, it leaves the blocks whose successor is not whole yet. */
+static void index_fresh(struct stitcher *stitcher, bool takes_all)
+{
+    size_t done = 0, count = stitcher->fresh.count;
+    uint64_t own = lowest_cut_in_block(stitcher, 0);
+    while (takes_all ? done < count : done + 2 * BLOCK_SAMPLES <= count) {
+        size_t end = min_u64(done + BLOCK_SAMPLES, count);
+        uint64_t next = lowest_cut_in_block(stitcher, end);
+        uint64_t lowest = min_u64(min_u64(stitcher->last_cut_at, own), next);
+        for (; done < end; done++)
+            offer(stitcher, &stitcher->fresh.items[done], lowest);
+        stitcher->last_cut_at = own;
+        own = next;
+    }
+    VECTOR_DROP_FIRST(&stitcher->fresh, done);
+    indexing_run(&stitcher->indexing, stitcher->threads);
+}
+
+static bool has_waited(const struct stitcher *stitcher, const struct held_batch *held)
+{
+    uint64_t samples_since = stitcher->taken.samples - held->end.samples;
+    return samples_since >= stitcher->fresh.count &&
+           (!held->has_cuts || samples_since >= SAMPLES_AHEAD ||
+            stitcher->taken.frames - held->end.frames >= stitcher->frames_ahead);
+}
+
+/* Finishes at least so many batches, and returns how many. */
+static size_t step(struct stitcher *stitcher, size_t at_least)
+{
+    process_table_trim(&stitcher->processes);
+    index_fresh(stitcher, at_least > 0);
+    size_t count = 0;
+    VECTOR_EACH (held, &stitcher->held) {
+        if (count >= at_least && !has_waited(stitcher, held))
+            break;
+        if (held->has_cuts)
+            cut_stacks_queue(&stitcher->cut_stacks, &stitcher->processes, held->batch);
+        count++;
+    }
+    cut_stacks_continue(&stitcher->cut_stacks, stitcher->threads);
+    VECTOR_DROP_FIRST(&stitcher->held, count);
+    stitcher->last_step = stitcher->taken;
+    return count;
+}
+
+size_t stitcher_add(struct stitcher *stitcher, struct trace_batch *batch, bool is_last)
+{
+    hold(stitcher, batch);
+    if (is_last)
+        return step(stitcher, stitcher->held.count);
+    if (stitcher->held.count == STITCHER_MAX_BATCHES)
+        return step(stitcher, STITCHER_MAX_BATCHES / 4);
+    bool is_due = stitcher->taken.samples - stitcher->last_step.samples >= STEP_SAMPLES ||
+                  stitcher->taken.frames - stitcher->last_step.frames >= STEP_FRAMES;
+    return is_due ? step(stitcher, 0) : 0;
 }

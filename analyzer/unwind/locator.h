@@ -31,13 +31,28 @@ void locator_use(struct locator *locator, const struct address_space *space, uin
 
 struct site *locator_site_slowly(struct locator *locator, uint64_t address, enum site_role role);
 
+/* The mapping around an address, if that was used lately and has a site table. */
+static inline const struct located_mapping *locator_recent(struct locator *locator,
+                                                           uint64_t address)
+{
+    if (LIKELY(range_contains(locator->last.range, address)))
+        return &locator->last;
+    for (unsigned i = 0; i < LOCATOR_MAPPINGS; i++) {
+        const struct located_mapping *recent = &locator->recent[i];
+        if (range_contains(recent->range, address) && recent->sites) {
+            locator->last = *recent;
+            return &locator->last;
+        }
+    }
+    return NULL;
+}
+
 /* NULL if the address lies in no executable mapping. */
 static inline struct site *locator_site(struct locator *locator, uint64_t address,
                                         enum site_role role)
 {
-    const struct located_mapping *last = &locator->last;
-    struct site *site = range_contains(last->range, address)
-                            ? site_table_find(last->sites, address - last->bias, role)
-                            : NULL;
+    const struct located_mapping *mapping = locator_recent(locator, address);
+    struct site *site =
+        LIKELY(mapping) ? site_table_find(mapping->sites, address - mapping->bias, role) : NULL;
     return LIKELY(site) ? site : locator_site_slowly(locator, address, role);
 }

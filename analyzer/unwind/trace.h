@@ -63,14 +63,6 @@ static inline uint64_t unmapped_address(const struct trace_frame *frame)
     return frame->unmapped_address;
 }
 
-struct sample_facts;
-
-/* A stage that takes samples in time order, one at a time. */
-struct trace_sink {
-    void (*take)(void *context, const struct sample_facts *facts, const struct trace_view *trace);
-    void *context;
-};
-
 static inline void trace_clear(struct trace *trace)
 {
     trace->frames.count = 0;

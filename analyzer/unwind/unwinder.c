@@ -29,6 +29,7 @@ void unwinder_forget_spaces(struct unwinder *unwinder)
 void unwinder_free(struct unwinder *unwinder)
 {
     evidence_free(&unwinder->evidence);
+    free(unwinder->callers);
     trace_free(&unwinder->whole);
     trace_free(&unwinder->part);
     trace_free(&unwinder->spare);
@@ -90,8 +91,6 @@ static void unwind_kernel(const struct sample_job *job, struct trace *trace)
 {
     struct perf_words chain = job->chain.kernel;
     chain.count = valid_length(job, chain);
-    struct trace *found = &job->unwinder->part;
-    trace_clear(found);
     for (uint32_t i = 0; i < chain.count; i++) {
         uint64_t address = perf_word(chain, i);
         /* A listed link register may be repeated by the first entry from the stack. The kernel
@@ -101,17 +100,18 @@ static void unwind_kernel(const struct sample_job *job, struct trace *trace)
                        address == perf_word(chain, 1);
         if (i && (!address || repeats))
             continue;
-        trace_add(found, kernel_site(job, address, i ? SITE_RETURN : SITE_EXACT),
+        trace_add(trace, kernel_site(job, address, i ? SITE_RETURN : SITE_EXACT),
                   i ? METHOD_CHAIN : METHOD_SAMPLED);
     }
     bool has_ip = job->event->attr.sample_type & PERF_SAMPLE_IP;
-    if (chain.count && (!has_ip || perf_word(chain, 0) == job->sample.ip))
-        trace_continue(trace, found, 0);
-    else if (chain.count)
+    if (!chain.count) {
+        trace_add(trace, kernel_site(job, job->sample.ip, SITE_EXACT), METHOD_SAMPLED);
+    } else if (has_ip && perf_word(chain, 0) != job->sample.ip) {
+        struct trace *found = &job->unwinder->part;
+        trace_swap(trace, found);
         place_leaf(&job->unwinder->evidence, kernel_site(job, job->sample.ip, SITE_EXACT), found,
                    trace);
-    else
-        trace_add(trace, kernel_site(job, job->sample.ip, SITE_EXACT), METHOD_SAMPLED);
+    }
     if (chain.count < job->chain.kernel.count)
         trace_cut(trace, CAUSE_NO_UNWIND_INFO);
 }
@@ -131,9 +131,12 @@ static void unwind_dump(const struct sample_job *job, struct trace *trace)
 {
     struct unwinder *unwinder = job->unwinder;
     const struct perf_sample *sample = &job->sample;
+    if (UNLIKELY(!unwinder->callers))
+        unwinder->callers = mem_alloc_lines(CACHED_CALLERS, sizeof *unwinder->callers);
     struct dump_walk walk = {
         .locator = &unwinder->user,
         .evidence = &unwinder->evidence,
+        .callers = unwinder->callers,
         .dump = {.arch = job->arch,
                  .big_endian = job->event->big_endian,
                  .start = job->registers.values[job->arch->sp_slot],

@@ -12,6 +12,7 @@
 struct unwinder {
     struct locator user, kernel;
     struct evidence evidence;
+    struct cached_caller *callers;
     struct arch
         narrowed; /* A copy of the last sample's architecture, with its process's code_mask. */
     struct trace whole;       /* The result. */

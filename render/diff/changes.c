@@ -145,7 +145,7 @@ struct error *function_changes_build(struct function_changes *changes,
     };
     CLEANUP(pattern_destroy_cleanup) struct pattern *pattern = NULL;
     TRY(pattern_create("--function", selection, &pattern));
-    call_tree_build(&changes->tree, &comparison->view, ESCAPE_SAFE);
+    call_tree_build(&changes->tree, &comparison->view, ESCAPE_SAFE, NULL);
     changes->end = string_pool_size(&changes->tree.names);
     changes->functions = NEW_ARRAY(struct function_change, changes->end);
     sum_totals(changes);

@@ -17,7 +17,7 @@ static struct change *sum_own_costs(const struct comparison *comparison,
 void write_comparison_folded(struct writer *writer, const struct comparison *comparison)
 {
     CLEANUP(call_tree_free) struct call_tree tree;
-    call_tree_build(&tree, &comparison->view, ESCAPE_FOLDED);
+    call_tree_build(&tree, &comparison->view, ESCAPE_FOLDED, NULL);
     AUTO_FREE struct change *own = sum_own_costs(comparison, &tree);
     unsigned decimals = comparison->profile.weight_decimals;
     CLEANUP(writer_free) struct writer stack = {0}; /* With a ';' after each frame. */

@@ -56,19 +56,19 @@ static void put_in_order(struct graph *graph)
     for (uint32_t node = count - 1; node > CALL_TREE_ROOT; node--)
         descendants[tree->nodes.items[node].parent] += descendants[node] + 1;
     graph->depths = NEW_ARRAY(uint32_t, count);
-    graph->preorder = NEW_ARRAY(uint32_t, count);
+    AUTO_FREE uint32_t *preorder = NEW_ARRAY(uint32_t, count);
     for (uint32_t node = CALL_TREE_ROOT; node < count; node++) {
-        uint32_t next = graph->preorder[node] + 1;
+        uint32_t next = preorder[node] + 1;
         CALL_TREE_EACH_CHILD (child, tree, node) {
             graph->depths[child] = graph->depths[node] + 1;
-            graph->preorder[child] = next;
+            preorder[child] = next;
             next += descendants[child] + 1;
         }
     }
     AUTO_FREE uint32_t *postorder = NEW_ARRAY(uint32_t, entries);
     for (size_t entry = 0; entry < entries; entry++) {
         uint32_t node = tree->entry_nodes[entry];
-        postorder[entry] = graph->preorder[node] + descendants[node] - graph->depths[node];
+        postorder[entry] = preorder[node] + descendants[node] - graph->depths[node];
     }
     graph->entry_order = order_by_key(postorder, entries, count);
 }
@@ -79,27 +79,6 @@ static bool has_runtime(const struct graph *graph)
         if (graph->roles[id] != ROLE_NATIVE)
             return true;
     return false;
-}
-
-/* A node takes the role of the first frame that is found to be merged into it. */
-static void find_node_roles(struct graph *graph)
-{
-    const struct profile *profile = graph->view.profile;
-    const struct call_tree *tree = &graph->tree;
-    graph->node_roles = NEW_ARRAY(uint8_t, tree->nodes.count);
-    if (!graph->has_runtime)
-        return;
-    AUTO_FREE bool *is_done = NEW_ARRAY(bool, tree->nodes.count);
-    for (size_t entry = 0; entry < profile->entries.count; entry++) {
-        stack_id stack = profile->entries.items[entry].stack;
-        for (uint32_t node = tree->entry_nodes[entry]; stack && !is_done[node];
-             node = tree->nodes.items[node].parent) {
-            struct stack_node frame = stack_tree_node(&profile->stacks, stack);
-            graph->node_roles[node] = graph->roles[frame.frame];
-            is_done[node] = true;
-            stack = frame.caller;
-        }
-    }
 }
 
 /* Not so in a sum of a recording and a graph that holds no single samples. */
@@ -139,20 +118,43 @@ void graph_init(struct graph *graph, const struct view *view, const struct compa
     graph->stores_samples = has_samples && options->flame_chart;
 }
 
-void graph_build_tree(struct graph *graph)
+/* Events get equal shares, since their units differ. So do the sides of a comparison, if it is
+ * normalized. */
+double graph_entry_size(const struct graph *graph, const struct profile_entry *entry)
 {
-    call_tree_build(&graph->tree, &graph->view, ESCAPE_SAFE);
+    double weight = (double)entry->weight;
+    if (graph->has_several_events && entry->weight)
+        return weight / (double)graph->view.event_totals[entry->event].kept.weight;
+    if (graph->comparison && comparison_is_before(graph->comparison, entry))
+        return weight * graph->comparison->scale;
+    return weight;
+}
+
+static double *entry_shares(const struct graph *graph)
+{
+    const struct profile *profile = graph->view.profile;
+    double *shares = NEW_ARRAY(double, profile->entries.count), whole = 0;
+    for (size_t id = 0; id < profile->entries.count; id++)
+        whole += shares[id] = graph_entry_size(graph, &profile->entries.items[id]);
+    for (size_t id = 0; whole > 0 && id < profile->entries.count; id++)
+        shares[id] /= whole;
+    return shares;
+}
+
+void graph_build_tree(struct graph *graph, double least_share)
+{
+    /* Merged from the leaf, narrow subtrees add up to wide boxes. */
+    AUTO_FREE double *shares = graph->options.reverse ? NULL : entry_shares(graph);
+    call_tree_build(&graph->tree, &graph->view, ESCAPE_SAFE,
+                    shares ? &(struct pruning){.shares = shares, .least_share = least_share} : NULL);
     put_in_order(graph);
-    find_node_roles(graph);
 }
 
 void graph_free(struct graph *graph)
 {
     call_tree_free(&graph->tree);
     free(graph->roles);
-    free(graph->node_roles);
     free(graph->depths);
-    free(graph->preorder);
     free(graph->entry_order);
 }
 

@@ -17,18 +17,20 @@ struct graph {
     const char *plain_unit; /* For weights whose input names no unit. */
     uint8_t *roles;         /* By location, an enum code_role. */
     struct call_tree tree;
-    uint8_t *node_roles; /* By node of the tree. */
-    /* By node of the tree. `preorder` is its index in a preorder traversal. */
-    uint32_t *depths, *preorder;
+    uint32_t *depths; /* By node of the tree. */
     /* The profile's entries from left to right, which is the postorder of their nodes. */
     uint32_t *entry_order;
 };
 
 void graph_init(struct graph *graph, const struct view *view, const struct comparison *comparison,
                 const struct svg_options *options);
-/* Sets the tree and its orders, which only the picture needs. */
-void graph_build_tree(struct graph *graph);
+/* Sets the tree and its orders, which only the picture needs. It may leave out what lies inside a
+ * box of less than that share of the width. */
+void graph_build_tree(struct graph *graph, double least_share);
 void graph_free(struct graph *graph);
+
+/* How wide an entry is drawn, in a unit that all share. */
+double graph_entry_size(const struct graph *graph, const struct profile_entry *entry);
 
 /* What the event's weights are called. */
 const char *graph_unit(const struct graph *graph, struct profile_event event);

@@ -4,11 +4,9 @@
 
 /* An entry, or in a flame chart one sample of it. */
 struct strip {
-    uint32_t node, position, input;
+    uint32_t node;
     struct profile_entry entry;
 };
-
-typedef VECTOR(struct strip) strip_list;
 
 struct layout_pass {
     const struct graph *graph;
@@ -20,36 +18,33 @@ struct layout_pass {
     struct change cost;
 };
 
-static void list_strips(const struct graph *graph, strip_list *strips)
+/* `id` is that of an entry, or in a flame chart of a sample. */
+static struct strip strip_of(const struct graph *graph, uint32_t id)
 {
     const struct profile *profile = graph->view.profile;
-    bool in_time_order = graph->options.flame_chart;
-    size_t count = in_time_order ? profile->samples.count : profile->entries.count;
-    VECTOR_RESERVE(strips, count);
-    for (size_t i = 0; i < count; i++) {
-        uint32_t id = in_time_order ? profile->samples.items[i].entry : graph->entry_order[i];
-        struct strip strip = {
-            .node = graph->tree.entry_nodes[id],
-            .position = i,
-            .input = profile->threads.items[profile->entries.items[id].thread].input,
-            .entry = profile->entries.items[id],
-        };
-        if (in_time_order) {
-            strip.entry.weight = profile->samples.items[i].weight;
-            strip.entry.samples = strip.entry.samples > 0;
-        }
-        VECTOR_PUSH(strips, strip);
+    const struct profile_sample *sample =
+        graph->options.flame_chart ? &profile->samples.items[id] : NULL;
+    id = sample ? sample->entry : id;
+    struct strip strip = {.node = graph->tree.entry_nodes[id], .entry = profile->entries.items[id]};
+    if (sample) {
+        strip.entry.weight = sample->weight;
+        strip.entry.samples = strip.entry.samples > 0;
     }
+    return strip;
 }
 
 /* A flame chart shows one thread after another: interleaving the samples of threads that ran at
  * the same time would split every box. */
-static int compare_by_thread(const void *a, const void *b)
+static int compare_by_thread(const void *a, const void *b, void *context)
 {
-    const struct strip *left = a, *right = b;
-    return COMPARE(left->input, right->input) ?: COMPARE(left->entry.event, right->entry.event)
-               ?: COMPARE(left->entry.thread, right->entry.thread)
-                      ?: COMPARE(left->position, right->position);
+    const struct profile *profile = context;
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    const struct profile_entry *left = &profile->entries.items[profile->samples.items[first].entry];
+    const struct profile_entry *right =
+        &profile->entries.items[profile->samples.items[second].entry];
+    const struct profile_thread *threads = profile->threads.items;
+    return COMPARE(threads[left->thread].input, threads[right->thread].input) ?: COMPARE(left->event, right->event)
+               ?: COMPARE(left->thread, right->thread) ?: COMPARE(first, second);
 }
 
 /* Events cannot be summed, so the frame that names the event stays at the root even when stacks
@@ -77,7 +72,8 @@ static int compare_leaf_first(const void *a, const void *b, void *context)
 {
     const struct graph *graph = context;
     const struct call_tree *tree = &graph->tree;
-    uint32_t left = ((const struct strip *)a)->node, right = ((const struct strip *)b)->node;
+    uint32_t left = tree->entry_nodes[*(const uint32_t *)a];
+    uint32_t right = tree->entry_nodes[*(const uint32_t *)b];
     uint32_t pinned = pinned_levels(graph);
     int order = 0;
     if (pinned)
@@ -90,18 +86,6 @@ static int compare_leaf_first(const void *a, const void *b, void *context)
         right = tree->nodes.items[right].parent;
     }
     return order;
-}
-
-/* Events get equal shares, since their units differ. So do the sides of a comparison, if it is
- * normalized. */
-static double size_of(const struct graph *graph, const struct profile_entry *entry)
-{
-    double weight = (double)entry->weight;
-    if (graph->has_several_events && entry->weight)
-        return weight / (double)graph->view.event_totals[entry->event].kept.weight;
-    if (graph->comparison && comparison_is_before(graph->comparison, entry))
-        return weight * graph->comparison->scale;
-    return weight;
 }
 
 static struct cost cost_since(struct cost now, struct cost then)
@@ -172,35 +156,47 @@ static void enter_leaf_first(struct layout_pass *pass, const struct strip *strip
     close_from(pass, level);
 }
 
+static uint32_t *order_strips(const struct graph *graph, size_t count)
+{
+    uint32_t *order = NEW_ARRAY(uint32_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = graph->options.flame_chart ? i : graph->entry_order[i];
+    if (graph->options.flame_chart)
+        qsort_r(order, count, sizeof *order, compare_by_thread, (void *)graph->view.profile);
+    else if (graph->options.reverse)
+        qsort_r(order, count, sizeof *order, compare_leaf_first, (void *)graph);
+    return order;
+}
+
 void lay_out(const struct graph *graph, double least_size, box_list *boxes)
 {
-    AUTO_VECTOR strip_list strips = {0};
-    list_strips(graph, &strips);
-    if (graph->options.flame_chart)
-        VECTOR_SORT(&strips, compare_by_thread);
-    else if (graph->options.reverse)
-        qsort_r(strips.items, strips.count, sizeof *strips.items, compare_leaf_first,
-                (void *)graph);
+    const struct profile *profile = graph->view.profile;
+    size_t count = graph->options.flame_chart ? profile->samples.count : profile->entries.count;
+    AUTO_FREE uint32_t *order = order_strips(graph, count);
     double whole = 0;
-    VECTOR_EACH (strip, &strips)
-        whole += size_of(graph, &strip->entry);
+    for (size_t i = 0; i < count; i++) {
+        struct strip strip = strip_of(graph, order[i]);
+        whole += graph_entry_size(graph, &strip.entry);
+    }
 
     struct layout_pass pass = {.graph = graph, .least_size = least_size * whole, .closed = boxes};
-    VECTOR_PUSH(&pass.open, (struct box){.event = strips.count ? strips.items->entry.event : 0});
-    VECTOR_EACH (strip, &strips) {
+    struct strip strip = count ? strip_of(graph, order[0]) : (struct strip){0};
+    VECTOR_PUSH(&pass.open, (struct box){.event = strip.entry.event});
+    for (size_t i = 0; i < count; i++) {
+        uint32_t last_thread = strip.entry.thread;
+        strip = strip_of(graph, order[i]);
         /* Threads of one name have equal root frames, but times of their own. */
-        if (graph->options.flame_chart && strip > strips.items &&
-            strip->entry.thread != strip[-1].entry.thread)
+        if (graph->options.flame_chart && strip.entry.thread != last_thread)
             close_from(&pass, 1);
         if (graph->options.reverse)
-            enter_leaf_first(&pass, strip);
+            enter_leaf_first(&pass, &strip);
         else
-            enter_root_first(&pass, strip);
-        pass.x += size_of(graph, &strip->entry);
+            enter_root_first(&pass, &strip);
+        pass.x += graph_entry_size(graph, &strip.entry);
         if (graph->comparison)
-            change_add(&pass.cost, graph->comparison, &strip->entry);
+            change_add(&pass.cost, graph->comparison, &strip.entry);
         else
-            cost_add(&pass.cost.after, &strip->entry);
+            cost_add(&pass.cost.after, &strip.entry);
     }
     close_from(&pass, 0);
     VECTOR_FREE(&pass.open);

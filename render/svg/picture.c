@@ -74,11 +74,12 @@ static void cut_thin_towers(struct picture *picture)
     picture->levels = levels;
 }
 
-void picture_init(struct picture *picture, const struct graph *graph)
+void picture_init(struct picture *picture, struct graph *graph)
 {
     const struct svg_options *options = &graph->options;
     *picture = (struct picture){.graph = graph, .heading = make_heading(graph)};
     double whole = options->min_width.is_percent ? 100 : inner_width(options);
+    graph_build_tree(graph, options->min_width.amount / whole);
     lay_out(graph, options->min_width.amount / whole, &picture->boxes);
     VECTOR_EACH (box, &picture->boxes)
         picture->levels = max_u64(picture->levels, box->level + 1);
@@ -260,7 +261,7 @@ static unsigned paint_box(const struct graph *graph, const struct box *box)
                             graph->options.negate);
     const struct call_node *node = &graph->tree.nodes.items[box->node];
     return paint_frame(graph->options.colours, call_tree_name(&graph->tree, box->node), node->kind,
-                       graph->node_roles[box->node], node->inlined);
+                       node->location == NO_ID ? ROLE_NATIVE : graph->roles[node->location], node->inlined);
 }
 
 static void write_tooltip(struct painter *painter, const struct box *box)

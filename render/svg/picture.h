@@ -15,7 +15,7 @@ struct picture {
     double frames_top, frames_bottom, height;
 };
 
-void picture_init(struct picture *picture, const struct graph *graph);
+void picture_init(struct picture *picture, struct graph *graph);
 /* Call this before write_picture(). `used` has the ramps of all the profile's frames, drawn or not.
  */
 void picture_add_legend(struct picture *picture, ramp_set used);

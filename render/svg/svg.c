@@ -27,12 +27,10 @@ struct parts {
 static void make_part(void *context, size_t index)
 {
     struct parts *parts = context;
-    if (index == 0) {
+    if (index == 0)
         parts->used = store_profile(&parts->stored, parts->graph);
-    } else {
-        graph_build_tree(parts->graph);
+    else
         picture_init(&parts->picture, parts->graph);
-    }
 }
 
 static void parts_free(struct parts *parts)

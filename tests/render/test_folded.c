@@ -24,7 +24,7 @@ static void assert_tree_holds(struct profile *profile, const struct string_pool 
     CLEANUP(view_free) struct view view;
     assert_ok(view_init(&view, profile, &(struct view_options){0}));
     CLEANUP(call_tree_free) struct call_tree tree;
-    call_tree_build(&tree, &view, ESCAPE_FOLDED);
+    call_tree_build(&tree, &view, ESCAPE_FOLDED, NULL);
     CLEANUP(arena_free) struct arena arena = {0};
     AUTO_FREE const char **paths = NEW_ARRAY(const char *, tree.nodes.count);
     for (uint32_t id = 1; id < tree.nodes.count; id++) {
@@ -128,7 +128,7 @@ TEST(a_node_sums_up_the_frames_merged_into_it)
     CLEANUP(view_free) struct view view;
     assert_ok(view_init(&view, &profile, &(struct view_options){0}));
     CLEANUP(call_tree_free) struct call_tree tree;
-    call_tree_build(&tree, &view, ESCAPE_SAFE);
+    call_tree_build(&tree, &view, ESCAPE_SAFE, NULL);
 
     const struct call_node *merged = &tree.nodes.items[tree.entry_nodes[2]];
     assert_int_equal(merged->total, 10);

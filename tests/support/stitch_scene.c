@@ -15,6 +15,7 @@ enum {
     LARGE_CODE_SIZE = 8 << 20,
     MAX_CALLS = 16,
     MAX_NAME = 24,
+    BATCH_SAMPLES = 50,
 };
 
 /* Function n lies at CODE_ADDRESS + (n + 1) * FUNCTION_SIZE. The entry point comes before them. */
@@ -121,11 +122,8 @@ static void open_program(struct scene *scene)
     scene->info = unwind_info_table_get(&scene->unwind_infos, object);
 }
 
-static void keep_result(void *context, const struct sample_facts *facts,
-                        const struct trace_view *trace)
+static void keep_result(struct scene *scene, const struct trace_view *trace)
 {
-    (void)facts;
-    struct scene *scene = context;
     CLEANUP(writer_free) struct writer text = {0};
     write_text(&text, trace->outcome.end == END_CUT ? "|" : "");
     for (size_t i = trace->count; i--;) {
@@ -143,15 +141,17 @@ void scene_begin(struct scene *scene, const char *program)
     *scene = (struct scene){
         .facts = {.lineage = {.id = 1, .process = 1}, .dump_room = SCENE_DUMP, .use = USE_WEIGHT},
         .stack_top = SCENE_STACK_TOP,
+        .threads = 4,
     };
     parse_program(scene, program);
     open_program(scene);
-    scene->stitcher = stitcher_create((struct trace_sink){.take = keep_result, .context = scene});
 }
 
 void scene_free(struct scene *scene)
 {
-    stitcher_destroy(scene->stitcher);
+    VECTOR_EACH (batch, &scene->batches)
+        trace_batch_free(batch);
+    VECTOR_FREE(&scene->batches);
     VECTOR_EACH (result, &scene->results)
         free(*result);
     VECTOR_FREE(&scene->results);
@@ -225,11 +225,9 @@ size_t scene_sample(struct scene *scene, const char *stack)
                              : return_site(scene, frame, frame[1].function),
                      frame->sp, frame->saved_hash, is_leaf ? METHOD_SAMPLED : METHOD_CFI);
     }
-    struct trace_sink sink = stitcher_sink(scene->stitcher);
-    struct trace_view view = {
-        .frames = trace.frames.items, .count = trace.frames.count, .outcome = trace.outcome};
-    scene->facts.time++;
-    sink.take(sink.context, &scene->facts, &view);
+    size_t batch = scene->facts.time++ / BATCH_SAMPLES;
+    VECTOR_EXTEND_TO(&scene->batches, batch);
+    trace_batch_add(&scene->batches.items[batch], &scene->facts, &trace);
     return scene->facts.time - 1;
 }
 
@@ -240,8 +238,25 @@ size_t scene_samples(struct scene *scene, const char *stack)
     return scene_sample(scene, stack);
 }
 
+static void stitch(struct scene *scene)
+{
+    CLEANUP(stitcher_destroy_cleanup) struct stitcher *stitcher = stitcher_create(scene->threads);
+    CLEANUP(trace_free) struct trace scratch = {0};
+    const struct trace_batch *finished = scene->batches.items;
+    VECTOR_EACH (batch, &scene->batches) {
+        size_t count = stitcher_add(stitcher, batch, batch == &VECTOR_LAST(&scene->batches));
+        for (; count; count--, finished++) {
+            VECTOR_EACH (trace, &finished->traces) {
+                struct trace_view whole = trace_batch_whole(finished, trace, &scratch);
+                keep_result(scene, &whole);
+            }
+        }
+    }
+}
+
 const char *scene_result(struct scene *scene, size_t sample)
 {
-    stitcher_flush(scene->stitcher);
+    if (!scene->results.count)
+        stitch(scene);
     return scene->results.items[sample];
 }

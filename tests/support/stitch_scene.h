@@ -7,8 +7,7 @@
  */
 #pragma once
 
-#include "analyzer/sample.h"
-#include "analyzer/unwind/trace.h"
+#include "analyzer/trace_batch.h"
 #include "analyzer/unwind/unwind_info.h"
 #include "base/writer.h"
 
@@ -21,12 +20,13 @@ struct scene {
     /* These describe the next sample, and may change between samples. */
     struct sample_facts facts;
     uint64_t stack_top;
+    unsigned threads;
 
     VECTOR(struct scene_function) functions;
     struct object_store *store;
     struct unwind_info_table unwind_infos;
     struct unwind_info *info;
-    struct stitcher *stitcher;
+    VECTOR(struct trace_batch) batches;
     VECTOR(char *) results;
 };
 

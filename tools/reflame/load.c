@@ -146,7 +146,7 @@ static void prepare_hint(struct run *run, const char *operand, const struct prof
         return;
     CLEANUP(writer_free) struct writer arguments = {0};
     write_doctor_arguments(&arguments, run, operand);
-    run->inputs->hint = closing_hint(profile, writer_text(&arguments), run->general->threads);
+    run->inputs->hint = closing_hint(profile, writer_text(&arguments));
 }
 
 void load_report_hint(const struct run *run)

@@ -1,6 +1,7 @@
 #include "analyzer/unwind/dump/fast_path.h"
 
 #include "analyzer/code/code.h"
+#include "analyzer/unwind/unwind_info.h"
 
 enum {
     /* Room for this many frames is made before the loop, so that it need not check the trace's
@@ -8,11 +9,43 @@ enum {
     STRIDE = 64
 };
 
+static inline struct cached_caller *cache_entry(const struct dump_walk *walk, uint64_t address)
+{
+    return &walk->callers[(address * 0x9e3779b97f4a7c15 >> 40) % CACHED_CALLERS];
+}
+
+/* NULL unless the address follows a call. */
+static __attribute__((noinline)) const struct cached_caller *
+find_caller_slowly(const struct dump_walk *walk, uint64_t address)
+{
+    struct site *site = address ? locator_site(walk->locator, address, SITE_RETURN) : NULL;
+    const struct unwind_rule *rule = site ? site_rule(site) : NULL;
+    if (!site || site->call == CALL_NONE)
+        return NULL;
+    struct cached_caller *cached = cache_entry(walk, site->address);
+    *cached = (struct cached_caller){
+        .table = &site->info->sites, .address = site->address, .site = site, .rule = rule};
+    return cached;
+}
+
+static inline const struct cached_caller *find_caller(const struct dump_walk *walk,
+                                                      uint64_t address)
+{
+    const struct located_mapping *mapping = locator_recent(walk->locator, address);
+    if (UNLIKELY(!mapping))
+        return find_caller_slowly(walk, address);
+    const struct cached_caller *cached = cache_entry(walk, address - mapping->bias);
+    return LIKELY(cached->address == address - mapping->bias && cached->table == mapping->sites)
+               ? cached
+               : find_caller_slowly(walk, address);
+}
+
 /* Inlined, so that the most common word size and byte order are constants. */
 static inline __attribute__((always_inline)) void
-take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_position *at,
+take_steps(const struct dump_walk *walk, struct walk_position *at,
            struct trace *trace, unsigned word_size, bool big_endian)
 {
+    const struct stack_dump *dump = &walk->dump;
     const struct arch *arch = dump->arch;
     const uint8_t *stack = dump->bytes.data;
     const uint64_t start = dump->start, room = dump->bytes.size - word_size;
@@ -22,6 +55,7 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_p
     uint64_t saved_hash = VECTOR_LAST(&trace->frames).saved_hash;
     const uint64_t kept = arch->callee_saved | 1ULL << SLOT_PC, sp_bit = 1ULL << arch->sp_slot;
     struct site *site = at->site;
+    const struct unwind_rule *rule = site_rule(site);
     struct trace_frame *next = trace->frames.items + trace->frames.count;
     const struct trace_frame *end =
         trace->frames.items + min_u64(trace->frames.capacity, TRACE_LIMIT);
@@ -29,7 +63,6 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_p
     for (uint64_t lost = hashed_slots(arch) & ~known; lost; lost &= lost - 1)
         values[__builtin_ctzll(lost)] = 0;
     while (next < end) {
-        const struct unwind_rule *rule = site_rule(site);
         if (!(rule->flags & RULE_FAST && known >> rule->cfa.base & 1))
             break;
         uint64_t cfa = values[rule->cfa.base] + rule->cfa.offset;
@@ -42,11 +75,8 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_p
     (word_size == 8 ? load_u64(stack + (offset + (entry).offset), big_endian) \
                     : load_u32(stack + (offset + (entry).offset), big_endian))
         uint64_t address = LOAD(rule->saved[0]) & code_mask;
-        struct site *caller = address ? locator_site(locator, address, SITE_RETURN) : NULL;
+        const struct cached_caller *caller = find_caller(walk, address);
         if (!caller)
-            break;
-        site_rule(caller);
-        if (caller->call == CALL_NONE)
             break;
         for (const struct value_rule *saved = rule->saved + 1, *last = rule->saved + rule->count;
              saved < last; saved++) {
@@ -61,9 +91,10 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_p
         known = (known & kept) | sp_bit | 1ULL << SLOT_PC;
         values[SLOT_PC] = address;
         min_sp = *sp = cfa - above_sp;
-        site = caller;
+        site = caller->site;
         *next++ = (struct trace_frame){
             .site = site, .sp = min_sp, .saved_hash = saved_hash, .method = rule->method};
+        rule = caller->rule;
     }
     trace->frames.count = next - trace->frames.items;
     at->registers.known = known;
@@ -71,14 +102,15 @@ take_steps(struct locator *locator, const struct stack_dump *dump, struct walk_p
     at->min_sp = min_sp;
 }
 
-void take_fast_steps(struct locator *locator, const struct stack_dump *dump,
+void take_fast_steps(const struct dump_walk *walk,
                      struct walk_position *at, struct trace *trace)
 {
+    const struct stack_dump *dump = &walk->dump;
     if (!at->site || dump->bytes.size < dump->arch->word_size)
         return;
     VECTOR_RESERVE(&trace->frames, trace->frames.count + STRIDE);
     if (dump->arch->word_size == 8 && !dump->big_endian)
-        take_steps(locator, dump, at, trace, 8, false);
+        take_steps(walk, at, trace, 8, false);
     else
-        take_steps(locator, dump, at, trace, dump->arch->word_size, dump->big_endian);
+        take_steps(walk, at, trace, dump->arch->word_size, dump->big_endian);
 }

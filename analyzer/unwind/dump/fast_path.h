@@ -6,5 +6,4 @@
 
 /* Takes steps from `at`, the trace's last frame, and stops before the first step that needs another
  * kind of rule or that would fail. The caller takes that one. */
-void take_fast_steps(struct locator *locator, const struct stack_dump *dump,
-                     struct walk_position *at, struct trace *trace);
+void take_fast_steps(const struct dump_walk *walk, struct walk_position *at, struct trace *trace);

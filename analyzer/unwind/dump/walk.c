@@ -79,7 +79,7 @@ void walk_stack(const struct dump_walk *walk, struct site *first, const struct r
     enum step_result result = STEPPED;
     while (result == STEPPED) {
         if (LIKELY(!rule && !must_verify(walk, trace)))
-            take_fast_steps(walk->locator, &walk->dump, &at, trace);
+            take_fast_steps(walk, &at, trace);
         if (UNLIKELY(trace->frames.count >= TRACE_LIMIT)) {
             trace_cut(trace, CAUSE_CHAIN_DEPTH_LIMIT);
             return;

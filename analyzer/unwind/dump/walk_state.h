@@ -6,9 +6,23 @@
 #include "analyzer/unwind/locator.h"
 #include "analyzer/unwind/trace.h"
 
+enum {
+    CACHED_CALLERS = 4096 /* 128 KB, which stays in the L2 cache. */
+};
+
+/* A site that follows a call. In the site table, a lookup is two loads that depend on each other and
+ * mostly miss the processor's cache, so each thread keeps the ones that it has used last. */
+struct cached_caller {
+    const struct site_table *table;
+    uint64_t address;
+    struct site *site;
+    const struct unwind_rule *rule;
+};
+
 struct dump_walk {
     struct locator *locator;
     struct evidence *evidence;
+    struct cached_caller *callers;
     struct stack_dump dump;
     bool dump_is_full;             /* The kernel copied all that it was asked to. */
     struct unwind_info *generated; /* The process's generated code, or NULL if it has none. */
