@@ -35,7 +35,7 @@ struct pipeline {
     struct batch_sink sink;
     struct sample_batch *batches; /* Number n is at n % batch_count. */
     size_t threads, batch_count, backlog, max_queued_bytes;
-    struct task_group tasks;
+    struct task_group tasks, background;
     atomic_flag kernel_prefetched;
     uint64_t taken_back; /* This and the paths belong to the thread that runs their stage. */
     path_length feeder_path, stitcher_path, sink_path;
@@ -89,7 +89,12 @@ static struct unwind_info *unwind_batch(struct unwinder *unwinder, struct sample
     struct unwind_info *kernel = NULL;
     size_t used = 0;
     VECTOR_EACH (sample, &batch->samples) {
-        if (sample < &VECTOR_LAST(&batch->samples))
+        ptrdiff_t left = &VECTOR_LAST(&batch->samples) - sample;
+        if (left >= 3)
+            __builtin_prefetch(sample[3].record.body);
+        if (left >= 2)
+            unwinder_prefetch(unwinder, &sample[2].record, &sample[1].record);
+        if (left >= 1)
             prefetch_record(&sample[1].record, used);
         const struct trace *trace = unwinder_run(unwinder, sample);
         used = stack_used(trace);
@@ -212,7 +217,7 @@ static void unwind_next(struct pipeline *pipeline)
     result->traces.path = critical_path_now();
     /* Reading the kernel's symbols is one long task: start it while others have work. */
     if (kernel && pipeline->threads > 1 && !atomic_flag_test_and_set(&pipeline->kernel_prefetched))
-        task_start(&pipeline->tasks, pipeline->threads, prefetch_kernel, kernel->object, 0);
+        task_start(&pipeline->background, pipeline->threads, prefetch_kernel, kernel->object, 0);
     pthread_mutex_lock(&pipeline->lock);
     VECTOR_PUSH(&pipeline->unwinders, unwinder);
     pipeline->queue[number % QUEUED_BATCHES] = result;
@@ -247,7 +252,7 @@ static void help(void *context, size_t unused)
     struct pipeline *pipeline = context;
     critical_path_restart(0);
     SCOPED_LOCK(&pipeline->lock);
-    while (work(pipeline, pipeline->threads > 2))
+    while (work(pipeline, pipeline->threads > 2) && !background_task_waits())
         continue;
     pipeline->helpers--;
     pthread_cond_signal(&pipeline->changed);
@@ -311,5 +316,6 @@ void pipeline_run(struct feeder *feeder, unsigned threads, bool stitches, struct
     run_to_the_end(&pipeline);
     critical_path_restart(pipeline.sink_path);
     task_group_wait(&pipeline.tasks);
+    task_group_wait(&pipeline.background);
     take_back(&pipeline, pipeline.unwound);
 }

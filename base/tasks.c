@@ -1,6 +1,7 @@
 #include "base/tasks.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include "base/vector.h"
 
@@ -19,6 +20,7 @@ static struct {
     VECTOR(struct task)
     queue; /* Oldest first. It is short: a loop queues a task for each thread. */
     size_t workers, idle;
+    atomic_size_t queued_in_background;
 } pool = {
     .lock = PTHREAD_MUTEX_INITIALIZER,
     .queued = PTHREAD_COND_INITIALIZER,
@@ -33,6 +35,7 @@ static void run_queued(size_t position)
     struct task task = pool.queue.items[position];
     memmove(&pool.queue.items[position], &pool.queue.items[position + 1],
             (--pool.queue.count - position) * sizeof task);
+    pool.queued_in_background -= !task.group->is_nested;
     pthread_mutex_unlock(&pool.lock);
     const struct task_group *outer = running_in;
     running_in = task.group;
@@ -61,7 +64,7 @@ static void *work(void *unused)
 
 struct task_group task_group_nested(void)
 {
-    return (struct task_group){.parent = running_in};
+    return (struct task_group){.parent = running_in, .is_nested = true};
 }
 
 void task_start(struct task_group *group, unsigned threads,
@@ -75,6 +78,7 @@ void task_start(struct task_group *group, unsigned threads,
     pthread_mutex_lock(&pool.lock);
     VECTOR_PUSH(&pool.queue, queued);
     group->unfinished++;
+    pool.queued_in_background += !group->is_nested;
     pthread_t thread;
     if (pool.queue.count > pool.idle && pool.workers + 1 < threads &&
         pthread_create(&thread, NULL, work, NULL) == 0) {
@@ -110,4 +114,9 @@ void task_group_wait(struct task_group *group)
     path = max_u64(path, group->path);
     pthread_mutex_unlock(&pool.lock);
     critical_path_restart(path);
+}
+
+bool background_task_waits(void)
+{
+    return atomic_load_explicit(&pool.queued_in_background, memory_order_relaxed);
 }

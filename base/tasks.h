@@ -8,6 +8,7 @@
  * group that may outlive the task that uses it first, as for work in the background. */
 struct task_group {
     const struct task_group *parent;
+    bool is_nested;
     size_t unfinished;
     path_length path; /* The longest of the finished tasks'. */
 };
@@ -24,3 +25,7 @@ void task_start(struct task_group *group, unsigned threads,
 /* Returns when the group's tasks are done. Meanwhile it runs those that have not started, and those
  * of groups nested in them. It runs no others, which might need a lock that the caller holds. */
 void task_group_wait(struct task_group *group);
+
+/* Whether work in the background is waiting for a thread. Such tasks are long, so a task that could
+ * go on for long should make way: the run would otherwise end with one thread doing them. */
+bool background_task_waits(void);

@@ -193,6 +193,12 @@ struct bridge bridger_find(struct bridger *bridger, struct bridge_query *query, 
                : bridge;
 }
 
+void bridger_log_repeat(struct bridger_log *log, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        VECTOR_PUSH(&log->requests, log->requests.items[i]);
+}
+
 bool bridger_confirm(struct bridger *bridger, const struct bridger_log *log, size_t first,
                      size_t count)
 {

@@ -27,6 +27,9 @@ void bridger_expect(struct bridger *bridger, const struct known_frame *frame);
 /* `is_large` says that the frame fills half the dump or more. */
 struct bridge bridger_find(struct bridger *bridger, struct bridge_query *query, bool is_large);
 
+/* Makes the requests from `first` up to before `end` again. */
+void bridger_log_repeat(struct bridger_log *log, size_t first, size_t end);
+
 /* Counts so many of a log's requests, which one sample made. If one of them would now get another
  * answer, it counts none and returns false. */
 bool bridger_confirm(struct bridger *bridger, const struct bridger_log *log, size_t first,

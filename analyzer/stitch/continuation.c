@@ -31,7 +31,6 @@ struct continuation {
     struct bridge_query query;
     const struct sample_facts *facts;
     struct trace *trace;
-    struct known_frame cut_frame; /* The last that the dump holds. */
     struct known_frame frame;     /* The outermost so far. */
     bool saves_registers;         /* The code has callee-saved registers at all. */
     bool has_saved_hash;          /* The frame's registers are known to be this sample's. */
@@ -41,6 +40,21 @@ struct continuation {
     /* The trace as it was before the first tentative frame; 0 if there is none. */
     size_t certain_frames;
     uint64_t certain_cfa;
+    bool is_tentative; /* The last step was. */
+    bool cut_is_common;
+    struct range times; /* As in the memo. */
+};
+
+/* All that a step depends on, beside what the memo holds for all of them. */
+struct step_inputs {
+    struct site *site;
+    uint64_t sp, cfa, saved_hash, flags;
+};
+
+struct continuation_step {
+    struct step_inputs inputs;
+    uint32_t frames, requests; /* How many came before it. */
+    bool is_tentative;
 };
 
 static bool rule_saves_registers(struct site *site)
@@ -70,6 +84,7 @@ static bool saves_registers(const struct trace_view *trace)
  * leads nowhere, and a cut stack gains too little to be worth the risk. */
 static void mark_tentative(struct continuation *at)
 {
+    at->is_tentative = true;
     if (at->certain_frames)
         return;
     at->certain_frames = at->trace->frames.count;
@@ -97,8 +112,7 @@ static void follow(struct continuation *at, const struct caller_link *link,
 static bool is_common(struct continuation *at, const struct function_history *function)
 {
     at->is_common = at->is_common || bridger_is_common(at->bridger, &at->frame);
-    return at->is_common ||
-           (!function->has_many_callers && bridger_is_common(at->bridger, &at->cut_frame));
+    return at->is_common || (!function->has_many_callers && at->cut_is_common);
 }
 
 static bool is_recursive(const struct function_history *function)
@@ -108,11 +122,27 @@ static bool is_recursive(const struct function_history *function)
                function->recursive_slots / RECURSIVE_SLOTS;
 }
 
-/* Whether the sample lies within twice the usual time between the slot's calls from one of them. */
-static bool is_near_in_time(uint64_t time, const struct frame_slot *slot)
+static bool is_after(struct continuation *at, uint64_t time)
 {
-    uint64_t margin = (slot->last_time - slot->link.first_time) / slot->link.calls * 2;
-    return time + margin > slot->link.first_time && time < slot->last_time + margin;
+    if (at->facts->time > time) {
+        at->times.start = max_u64(at->times.start, time + 1);
+        return true;
+    }
+    at->times.end = min_u64(at->times.end, add_saturating(time, 1));
+    return false;
+}
+
+/* Whether the sample lies between the slot's first and last, or no further than this from them. */
+static bool is_between(struct continuation *at, const struct frame_slot *slot, uint64_t margin)
+{
+    uint64_t first = slot->link.first_time, end = add_saturating(slot->last_time, margin);
+    return (margin > first || is_after(at, first - margin)) && end && !is_after(at, end - 1);
+}
+
+/* Whether the sample lies within twice the usual time between the slot's calls from one of them. */
+static bool is_near_in_time(struct continuation *at, const struct frame_slot *slot)
+{
+    return is_between(at, slot, (slot->last_time - slot->link.first_time) / slot->link.calls * 2);
 }
 
 static bool registers_fit(const struct continuation *at, const struct frame_slot *slot)
@@ -127,11 +157,10 @@ enum attestation {
     WELL_ATTESTED,
 };
 
-static enum attestation attestation_of(const struct continuation *at, const struct frame_slot *slot,
+static enum attestation attestation_of(struct continuation *at, const struct frame_slot *slot,
                                        const struct function_history *function)
 {
-    uint64_t time = at->facts->time;
-    bool is_bracketed = slot->link.first_time < time && time < slot->last_time;
+    bool is_bracketed = is_between(at, slot, 0);
     bool has_one_caller = !function->has_many_callers;
     if (at->has_saved_hash && at->saves_registers) {
         if (!registers_fit(at, slot))
@@ -139,7 +168,7 @@ static enum attestation attestation_of(const struct continuation *at, const stru
         if (is_bracketed || slot->link.calls >= ENOUGH_CALLS)
             return WELL_ATTESTED;
     } else if (slot->link.calls >= ENOUGH_CALLS_WITHOUT_REGISTERS
-                   ? has_one_caller || is_near_in_time(time, slot)
+                   ? has_one_caller || is_near_in_time(at, slot)
                    : at->saves_registers && (is_bracketed || slot->link.calls >= ENOUGH_CALLS)) {
         return WELL_ATTESTED;
     }
@@ -207,8 +236,11 @@ static bool follow_recursion(struct continuation *at, const struct function_hist
     size_t count = at->trace->frames.count;
     const struct trace_frame *last = &VECTOR_LAST(&at->trace->frames);
     uint64_t size = at->frame.cfa - last->sp;
-    if (!is_recursive(function) || count < 3 || last[-1].site != last->site ||
-        last[-2].site != last->site || last->sp - last[-1].sp != size)
+    if (!is_recursive(function))
+        return false;
+    at->times = (struct range){0}; /* This depends on more than a step's inputs. */
+    if (count < 3 || last[-1].site != last->site || last[-2].site != last->site ||
+        last->sp - last[-1].sp != size)
         return false;
     uint64_t others = function->slots - function->recursive_slots; /* One starts the recursion. */
     uint64_t limit = function->recursive_slots / (others > 1 ? 8 * (others - 1) : 1);
@@ -269,9 +301,105 @@ static bool step(struct continuation *at)
            follow_bridge(at, slot);
 }
 
+static bool can_step(const struct continuation *at)
+{
+    return !at->frame.is_last && at->frame.cfa &&
+           at->trace->frames.count + MAX_BRIDGE_FRAMES <= TRACE_LIMIT;
+}
+
+static struct step_inputs inputs_of(const struct continuation *at)
+{
+    return (struct step_inputs){
+        .site = at->frame.site,
+        .sp = VECTOR_LAST(&at->trace->frames).sp,
+        .cfa = at->frame.cfa,
+        .saved_hash = at->frame.saved_hash,
+        .flags = at->saves_registers | at->has_saved_hash << 1 | at->hash_is_borrowed << 2 |
+                 at->is_common << 3 | at->cut_is_common << 4,
+    };
+}
+
+static bool same_inputs(const struct step_inputs *a, const struct step_inputs *b)
+{
+    return a->site == b->site && a->sp == b->sp && a->cfa == b->cfa &&
+           a->saved_hash == b->saved_hash && a->flags == b->flags;
+}
+
+static bool memo_applies(const struct continuation_memo *memo, const struct continuation *at)
+{
+    return memo->process == at->facts->lineage.process &&
+           memo->dump_room == at->facts->dump_room && range_contains(memo->times, at->facts->time);
+}
+
+/* Takes the memo's steps from one on. */
+static void repeat_steps(struct continuation *at, const struct continuation_memo *memo, size_t first)
+{
+    const struct continuation_step *steps = memo->steps.items;
+    for (size_t i = first; !at->certain_frames && i < memo->steps.count; i++) {
+        if (!steps[i].is_tentative)
+            continue;
+        at->certain_frames = at->trace->frames.count + (steps[i].frames - steps[first].frames);
+        at->certain_cfa = steps[i].inputs.cfa;
+    }
+    VECTOR_APPEND(&at->trace->frames, memo->whole.frames.items + steps[first].frames,
+                  memo->whole.frames.count - steps[first].frames);
+    at->frame = memo->end;
+    bridger_log_repeat(at->query.log, steps[first].requests, memo->request_end);
+    at->query.log->needs_search |= memo->needs_search;
+}
+
+/* Returns whether it came to one of the memo's steps. Otherwise `steps` holds its own. */
+static bool step_to_memo(struct continuation *at, const struct continuation_memo *memo,
+                         continuation_steps *steps)
+{
+    size_t next = memo_applies(memo, at) ? 0 : memo->steps.count;
+    for (bool goes_on = true; goes_on && can_step(at);) {
+        struct continuation_step taken = {.inputs = inputs_of(at),
+                                          .frames = at->trace->frames.count,
+                                          .requests = at->query.log->requests.count};
+        while (next < memo->steps.count && memo->steps.items[next].inputs.cfa < taken.inputs.cfa)
+            next++;
+        /* Where little would be saved, this one goes on and becomes the memo. */
+        if (next + steps->count <= memo->steps.count && next < memo->steps.count &&
+            taken.frames + memo->whole.frames.count + MAX_FILLED_FRAMES < TRACE_LIMIT &&
+            same_inputs(&memo->steps.items[next].inputs, &taken.inputs)) {
+            repeat_steps(at, memo, next);
+            return true;
+        }
+        at->is_tentative = false;
+        goes_on = step(at);
+        taken.is_tentative = at->is_tentative;
+        VECTOR_PUSH(steps, taken);
+    }
+    return false;
+}
+
+static void step_with_memo(struct continuation *at, struct continuation_memo *memo)
+{
+    memo->next_steps.count = 0;
+    if (step_to_memo(at, memo, &memo->next_steps))
+        return;
+    VECTOR_SWAP(&memo->steps, &memo->next_steps);
+    memo->whole.frames.count = 0;
+    trace_continue(&memo->whole, at->trace, 0);
+    memo->end = at->frame;
+    memo->process = at->facts->lineage.process;
+    memo->dump_room = at->facts->dump_room;
+    memo->request_end = at->query.log->requests.count;
+    memo->needs_search = at->query.log->needs_search;
+    memo->times = at->times;
+}
+
+void continuation_memo_free(struct continuation_memo *memo)
+{
+    VECTOR_FREE(&memo->steps);
+    VECTOR_FREE(&memo->next_steps);
+    trace_free(&memo->whole);
+}
+
 void continue_trace(struct process_evidence *process, struct bridge_query query,
-                    const struct sample_facts *facts, const struct trace_view *trace,
-                    struct trace *whole)
+                    struct continuation_memo *memo, const struct sample_facts *facts,
+                    const struct trace_view *trace, struct trace *whole)
 {
     trace_copy(whole, trace);
     struct continuation at = {
@@ -282,17 +410,21 @@ void continue_trace(struct process_evidence *process, struct bridge_query query,
         .trace = whole,
         .frame = known_frame_of(trace, trace->count - 1),
         .saves_registers = saves_registers(trace),
+        .times.end = UINT64_MAX,
     };
-    at.cut_frame = at.frame;
+    at.cut_is_common = bridger_is_common(at.bridger, &at.frame);
     at.query.index = &process->index;
     at.query.frame = &at.frame;
     at.query.program = facts->program;
-    struct thread_root root = caller_index_root(&process->index, facts->lineage.id);
-    if (root.top - at.frame.cfa < MAX_STACK_SIZE)
-        at.query.thread = root;
-    while (!at.frame.is_last && at.frame.cfa &&
-           whole->frames.count + MAX_BRIDGE_FRAMES <= TRACE_LIMIT && step(&at))
-        continue;
+    if (memo) {
+        step_with_memo(&at, memo);
+    } else {
+        struct thread_root root = caller_index_root(&process->index, facts->lineage.id);
+        if (root.top - at.frame.cfa < MAX_STACK_SIZE)
+            at.query.thread = root;
+        while (can_step(&at) && step(&at))
+            continue;
+    }
     whole->outcome.stitched = true;
     whole->outcome.caller_sp = at.frame.cfa;
     if (at.frame.is_last) {

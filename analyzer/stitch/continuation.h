@@ -19,6 +19,22 @@ struct process_evidence {
     struct bridger bridger;
 };
 
+typedef VECTOR(struct continuation_step) continuation_steps;
+
+/* A continuation and the steps that it took. Most cut stacks soon come to a frame that the one
+ * before came to, and take the rest from it. Zeroed is empty. */
+struct continuation_memo {
+    continuation_steps steps, next_steps;
+    struct trace whole;
+    struct known_frame end;
+    uint32_t process, dump_room;
+    size_t request_end;
+    bool needs_search;
+    struct range times; /* A sample at one of these would have been given the same. */
+};
+
+void continuation_memo_free(struct continuation_memo *memo);
+
 /* Whether a trace ran out of dump at a frame that other samples can be asked about. */
 static inline bool can_continue(const struct trace_view *trace)
 {
@@ -29,7 +45,9 @@ static inline bool can_continue(const struct trace_view *trace)
 }
 
 /* Sets `whole` to the trace with as many callers as are known. The query gives the means of asking
- * about the code: its first three members. */
+ * about the code: its first three members. A memo goes with a log, and
+ * its `steps` must be emptied whenever that is. */
 void continue_trace(struct process_evidence *process, struct bridge_query query,
+ struct continuation_memo *memo,
                     const struct sample_facts *facts, const struct trace_view *trace,
                     struct trace *whole);

@@ -17,6 +17,7 @@ struct cut_batch {
 /* What one thread works with. */
 struct stitch_scratch {
     struct evidence evidence;
+    struct continuation_memo memo;
     struct trace whole;
 };
 
@@ -36,6 +37,7 @@ void cut_stacks_free(struct cut_stacks *stacks)
     map_free(&stacks->code.frame_sizes);
     VECTOR_EACH (scratch, &stacks->spare) {
         evidence_free(&(*scratch)->evidence);
+        continuation_memo_free(&(*scratch)->memo);
         trace_free(&(*scratch)->whole);
         free(*scratch);
     }
@@ -77,7 +79,7 @@ static void continue_one(struct trace_batch *batch, const struct cut_stack *stac
                          struct bridge_query query, struct stitch_scratch *scratch)
 {
     query.evidence = &scratch->evidence;
-    continue_trace(stack->process, query, &stack->trace->facts, &stack->unwound, &scratch->whole);
+    continue_trace(stack->process, query, query.log ? &scratch->memo : NULL, &stack->trace->facts, &stack->unwound, &scratch->whole);
     trace_batch_continue(batch, stack->trace, &scratch->whole);
 }
 
@@ -88,7 +90,7 @@ static void continue_batch(void *context, size_t number)
     struct stitch_scratch *scratch = take_scratch(stacks);
     /* A copy, since neighbouring batches share a line of the processor's cache. */
     struct bridger_log log = queued->log;
-    log.requests.count = 0;
+    log.requests.count = scratch->memo.steps.count = 0;
     VECTOR_EACH (stack, &queued->stacks) {
         size_t before = log.requests.count;
         log.needs_search = false;

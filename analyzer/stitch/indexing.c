@@ -9,7 +9,7 @@ enum {
      * every so many samples, which keeps their entries from being evicted. */
     REFRESH_INTERVAL = 16,
     /* Nearly every lookup misses the processor's cache. So many loads are started together. */
-    LOOKUPS_AT_ONCE = 16,
+    LOOKUPS_AT_ONCE = 64,
 };
 
 struct queued_trace {
@@ -59,6 +59,12 @@ void indexing_queue(struct indexing *indexing, struct caller_index *index,
                     .lineage = facts->lineage.id});
     indexing->runs.items[indexing->run_count - 1].end = indexing->traces.count;
     indexing->frames_in_run += trace->count;
+}
+
+static void prefetch_frames(const struct trace_view *trace)
+{
+    for (size_t at = 0; at < trace->count * sizeof *trace->frames; at += CACHE_LINE)
+        __builtin_prefetch((const char *)trace->frames + at);
 }
 
 /* The kernel's frames have no stack pointer. */
@@ -125,6 +131,8 @@ static void take_apart(void *context, size_t number)
     for (size_t i = run->first; i < run->end; i++) {
         struct queued_trace *queued = &indexing->traces.items[i];
         struct trace_view *trace = &queued->trace;
+        if (i + 1 < run->end)
+            prefetch_frames(&queued[1].trace);
         leave_out_inner_frames(trace, queued->lowest_cfa);
         if (!trace->count)
             continue;

@@ -56,11 +56,16 @@ struct site_table {
 void site_table_init(struct site_table *table);
 void site_table_free(struct site_table *table);
 
+static inline size_t site_hash(uint64_t address)
+{
+    return address * 0x9e3779b97f4a7c15 >> 32;
+}
+
 /* Gives the site, or NULL and the free slot where it belongs. */
 static inline struct site *site_probe(struct site_slots *slots, uint64_t address,
                                       enum site_role role, size_t *slot)
 {
-    for (size_t at = address * 0x9e3779b97f4a7c15 >> 32;; at++) {
+    for (size_t at = site_hash(address);; at++) {
         *slot = at & slots->mask;
         struct site *site = atomic_load_explicit(&slots->sites[*slot], memory_order_acquire);
         if (!site || (site->address == address && site->role == role))
@@ -75,6 +80,14 @@ static inline struct site *site_table_find(struct site_table *table, uint64_t ad
     struct site_slots *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
     size_t slot;
     return LIKELY(slots) ? site_probe(slots, address, role, &slot) : NULL;
+}
+
+/* For prefetching. NULL if the table is empty. */
+static inline _Atomic(struct site *) *site_table_first_probe(struct site_table *table,
+                                                             uint64_t address)
+{
+    struct site_slots *slots = atomic_load_explicit(&table->slots, memory_order_acquire);
+    return slots ? &slots->sites[site_hash(address) & slots->mask] : NULL;
 }
 
 /* Finds the site, or adds it unresolved with `info` as its owner. */

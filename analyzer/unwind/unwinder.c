@@ -7,6 +7,7 @@
 #include "analyzer/unwind/lbr.h"
 #include "analyzer/unwind/sample_parts.h"
 #include "analyzer/unwind/unwind_info.h"
+#include "formats/perf/layout.h"
 
 /* One sample, taken apart. */
 struct sample_job {
@@ -33,6 +34,30 @@ void unwinder_free(struct unwinder *unwinder)
     trace_free(&unwinder->whole);
     trace_free(&unwinder->part);
     trace_free(&unwinder->spare);
+}
+
+/* Where the search for a sample's own site starts, if it lies in a mapping that was used lately. */
+static _Atomic(struct site *) *first_probe(struct unwinder *unwinder,
+                                           const struct perf_record *record)
+{
+    const struct perf_event *event = record->event;
+    const uint8_t *ip = record->type == PERF_RECORD_SAMPLE
+                            ? perf_record_field(record, &event->attr, PERF_SAMPLE_IP)
+                            : NULL;
+    uint64_t address = ip ? load_u64(ip, event->big_endian) : 0;
+    bool in_kernel = perf_record_cpumode(record) == PERF_CPUMODE_KERNEL;
+    const struct located_mapping *mapping =
+        locator_recent(in_kernel ? &unwinder->kernel : &unwinder->user, address);
+    return mapping ? site_table_first_probe(mapping->sites, address - mapping->bias) : NULL;
+}
+
+void unwinder_prefetch(struct unwinder *unwinder, const struct perf_record *second,
+                       const struct perf_record *next)
+{
+    __builtin_prefetch(first_probe(unwinder, second));
+    _Atomic(struct site *) *probe = first_probe(unwinder, next);
+    if (probe)
+        __builtin_prefetch(atomic_load_explicit(probe, memory_order_relaxed));
 }
 
 static const struct arch *arch_of_program(const struct address_space *space)

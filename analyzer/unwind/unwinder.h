@@ -21,6 +21,10 @@ struct unwinder {
 
 /* Also completes the sample's facts. The trace holds until the next call. */
 const struct trace *unwinder_run(struct unwinder *unwinder, struct sample *sample);
+/* The site of a sampled address is rarely in the processor's cache. This starts to load it, in two
+ * steps, for the samples that come next. */
+void unwinder_prefetch(struct unwinder *unwinder, const struct perf_record *second,
+                       const struct perf_record *next);
 /* Call it before the samples that were run give up their address spaces. */
 void unwinder_forget_spaces(struct unwinder *unwinder);
 void unwinder_free(struct unwinder *unwinder);

@@ -235,12 +235,19 @@ void cfi_table_destroy(struct cfi_table *table)
     free(table);
 }
 
+static inline const void *row_address(const struct cfi_table *table, size_t index)
+{
+    if (!table->header_rows.data)
+        return &table->index.items[index];
+    return table->header_rows.data + index * HEADER_ROW_SIZE;
+}
+
 static inline struct index_row row_at(const struct cfi_table *table, size_t index)
 {
     if (!table->header_rows.data)
         return table->index.items[index];
     const struct cfi_section *section = &table->section;
-    const uint8_t *row = table->header_rows.data + index * HEADER_ROW_SIZE;
+    const uint8_t *row = row_address(table, index);
     uint64_t start = section->header_address + (int32_t)load_u32(row, section->big_endian);
     uint64_t entry = section->header_address + (int32_t)load_u32(row + 4, section->big_endian);
     return (struct index_row){to_word(section, start), to_word(section, entry - section->address)};
@@ -261,8 +268,12 @@ bool cfi_table_find(const struct cfi_table *table, uint64_t address, struct cfi_
     if (!table->count)
         return false;
     size_t last = 0;
-    for (size_t span = table->count; span > 1; span -= span / 2)
+    for (size_t span = table->count; span > 1; span -= span / 2) {
+        /* A large table is not in the cache, so the rows of the next two steps are loaded too. */
+        for (size_t eighth = 1; span > 32 && eighth < 8; eighth += 2)
+            __builtin_prefetch(row_address(table, last + span * eighth / 8));
         last += row_at(table, last + span / 2).start <= address ? span / 2 : 0;
+    }
     /* An empty function's entry can share its start with the one that is wanted. */
     return (cfi_table_get(table, last, entry) || (last && cfi_table_get(table, last - 1, entry))) &&
            range_contains(entry->range, address);

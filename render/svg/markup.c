@@ -18,23 +18,31 @@ static int pass_on(void *output, const char *data, int size)
     return size;
 }
 
-struct error *markup_begin(struct markup *markup, struct writer *output)
+void markup_begin_fragment(struct markup *markup, const struct xml_library *xml,
+                           struct writer *output)
 {
-    *markup = (struct markup){0};
-    TRY(xml_library_load(&markup->xml));
-    xmlOutputBufferPtr buffer = markup->xml.xmlOutputBufferCreateIO(pass_on, NULL, output, NULL);
-    markup->writer = buffer ? markup->xml.xmlNewTextWriter(buffer) : NULL;
+    xmlOutputBufferPtr buffer = xml->xmlOutputBufferCreateIO(pass_on, NULL, output, NULL);
+    *markup = (struct markup){.xml = *xml, .writer = buffer ? xml->xmlNewTextWriter(buffer) : NULL};
     if (!markup->writer)
         mem_exhausted();
+}
+
+void markup_end_fragment(struct markup *markup)
+{
+    markup->xml.xmlFreeTextWriter(markup->writer);
+    writer_free(&markup->scratch);
+}
+
+void markup_begin(struct markup *markup, const struct xml_library *xml, struct writer *output)
+{
+    markup_begin_fragment(markup, xml, output);
     check(markup->xml.xmlTextWriterStartDocument(markup->writer, NULL, NULL, NULL));
-    return NULL;
 }
 
 void markup_end(struct markup *markup)
 {
     check(markup->xml.xmlTextWriterEndDocument(markup->writer));
-    markup->xml.xmlFreeTextWriter(markup->writer);
-    writer_free(&markup->scratch);
+    markup_end_fragment(markup);
 }
 
 void markup_open(struct markup *markup, const char *element)

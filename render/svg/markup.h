@@ -12,9 +12,14 @@ struct markup {
 };
 
 /* Starts the document. */
-MUST_USE struct error *markup_begin(struct markup *markup, struct writer *output);
+void markup_begin(struct markup *markup, const struct xml_library *xml, struct writer *output);
 /* Closes the open elements and the document, and frees all. */
 void markup_end(struct markup *markup);
+
+/* The same for elements that markup_raw() is to put into a document. They must all be closed. */
+void markup_begin_fragment(struct markup *markup, const struct xml_library *xml,
+                           struct writer *output);
+void markup_end_fragment(struct markup *markup);
 
 void markup_open(struct markup *markup, const char *element);
 void markup_close(struct markup *markup);

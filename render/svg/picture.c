@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/parallel.h"
 #include "base/text.h"
 #include "render/svg/label.h"
 
@@ -20,6 +21,7 @@ enum {
     MIN_LEVELS = 48,
     LEVELS_BEYOND_NAMES = 12,
     HATCH_SIZE = 6,
+    ELEMENTS_PER_TASK = 128,
 };
 
 /* As multiples of the font's size. */
@@ -103,6 +105,9 @@ void picture_free(struct picture *picture)
 {
     heading_free(&picture->heading);
     VECTOR_FREE(&picture->boxes);
+    VECTOR_EACH (part, &picture->drawn_boxes)
+        writer_free(part);
+    VECTOR_FREE(&picture->drawn_boxes);
 }
 
 static void open_rect(struct markup *markup, struct rectangle place)
@@ -322,16 +327,13 @@ static double least_size_of_element(const box_list *boxes)
     }
 }
 
-static void write_boxes(struct painter *painter)
+static void write_paths(struct painter *painter, double least)
 {
     const struct picture *picture = painter->picture;
-    double least = least_size_of_element(&picture->boxes);
     struct writer paths[PAINT_COUNT] = {0};
     for (size_t i = picture->boxes.count; i-- > 0;) {
         const struct box *box = &picture->boxes.items[i];
-        if (box->size >= least)
-            write_box(painter, box);
-        else
+        if (box->size < least)
             add_to_path(&paths[paint_box(picture->graph, box)], place_of(picture, box));
     }
     for (unsigned paint = 0; paint < PAINT_COUNT; paint++) {
@@ -345,20 +347,68 @@ static void write_boxes(struct painter *painter)
     }
 }
 
-void write_picture(struct markup *markup, const struct picture *picture)
+static struct painter painter_for(struct markup *markup, const struct picture *picture)
 {
     const struct svg_options *options = &picture->graph->options;
-    struct painter painter = {
+    return (struct painter){
         .markup = markup,
         .picture = picture,
         .options = options,
         .font = font_named(options->font_family, options->font_size),
     };
+}
+
+struct drawing {
+    struct picture *picture;
+    const struct xml_library *xml;
+    double least; /* As from least_size_of_element(). */
+    VECTOR(const struct box *) elements;
+};
+
+/* The paths come last, and are started first since they take longest. */
+static void draw_part(void *context, size_t task)
+{
+    const struct drawing *drawing = context;
+    __auto_type parts = &drawing->picture->drawn_boxes;
+    struct writer text = {0};
+    struct markup markup;
+    markup_begin_fragment(&markup, drawing->xml, &text);
+    struct painter painter = painter_for(&markup, drawing->picture);
+    size_t end = min_u64(task * ELEMENTS_PER_TASK, drawing->elements.count);
+    if (!task)
+        write_paths(&painter, drawing->least);
+    else
+        for (size_t i = (task - 1) * ELEMENTS_PER_TASK; i < end; i++)
+            write_box(&painter, drawing->elements.items[i]);
+    writer_free(&painter.text);
+    markup_end_fragment(&markup);
+    parts->items[(task ?: parts->count) - 1] = text;
+}
+
+void picture_draw_boxes(struct picture *picture, const struct xml_library *xml)
+{
+    struct drawing drawing = {
+        .picture = picture, .xml = xml, .least = least_size_of_element(&picture->boxes)};
+    for (size_t i = picture->boxes.count; i-- > 0;)
+        if (picture->boxes.items[i].size >= drawing.least)
+            VECTOR_PUSH(&drawing.elements, &picture->boxes.items[i]);
+    VECTOR_EXTEND_TO(&picture->drawn_boxes,
+                     (drawing.elements.count + ELEMENTS_PER_TASK - 1) / ELEMENTS_PER_TASK);
+    parallel_for(drawing.elements.count > ELEMENTS_PER_TASK ? picture->graph->view.threads : 1,
+                 picture->drawn_boxes.count, draw_part, &drawing);
+    VECTOR_FREE(&drawing.elements);
+}
+
+void write_picture(struct markup *markup, const struct picture *picture)
+{
+    struct painter painter = painter_for(markup, picture);
     markup_open(markup, "g");
     markup_attribute(markup, "class", "picture");
     markup_line_break(markup);
     write_heading(&painter);
-    write_boxes(&painter);
+    VECTOR_EACH (part, &picture->drawn_boxes)
+        if (part->size)
+            markup_raw(markup, part->data, part->size);
     write_legend(&painter);
     markup_close_line(markup);
     writer_free(&painter.text);

@@ -11,13 +11,15 @@ struct picture {
     struct heading heading;
     struct legend legend;
     box_list boxes;
+    VECTOR(struct writer) drawn_boxes; /* As XML, in parts. */
     uint32_t levels, cut_levels;
     double frames_top, frames_bottom, height;
 };
 
 void picture_init(struct picture *picture, struct graph *graph);
-/* Call this before write_picture(). `used` has the ramps of all the profile's frames, drawn or not.
- */
+/* Call these two before write_picture(). `used` has the ramps of all the profile's frames, drawn or
+ * not. */
+void picture_draw_boxes(struct picture *picture, const struct xml_library *xml);
 void picture_add_legend(struct picture *picture, ramp_set used);
 void picture_free(struct picture *picture);
 

@@ -3,6 +3,7 @@
  * predict the next one's. */
 #include "render/svg/store.h"
 
+#include "base/parallel.h"
 #include "formats/svg/stored.h"
 #include "render/filter/frame_filter.h"
 #include "render/order.h"
@@ -12,6 +13,11 @@ enum {
     /* The nanoseconds of a time are noise that does not compress, and take over a byte a sample.
      * A profile with more samples than this keeps microseconds, which is what perf prints. */
     MAX_EXACTLY_TIMED_SAMPLES = 250 * 1000
+};
+
+struct stack_row {
+    uint32_t flags;
+    uint32_t earlier; /* Plus one. */
 };
 
 struct store {
@@ -27,7 +33,9 @@ struct store {
     uint32_t *string_rows, *location_rows, *object_rows, *thread_rows, *event_rows;
     uint32_t *node_rows;    /* By the profile's stack. */
     uint32_t *entry_stacks; /* By entry, a row of the table `stack`. */
-    struct map stack_rows;  /* By node and flags. */
+    /* The rows of that table with one node are a list, which starts at the node's last. */
+    VECTOR(struct stack_row) stack_rows;
+    uint32_t *last_stack_rows; /* By the profile's stack. */
     struct map root_rows;   /* By name and enum root_frame, a row of the table `location`. */
     uint32_t last_stack_node;
     VECTOR(stack_id) unstored; /* Scratch space. */
@@ -262,15 +270,17 @@ static uint32_t refer_to_stack(struct store *store, uint32_t id)
         return store->entry_stacks[id];
     const struct profile_entry *entry = &store->profile->entries.items[id];
     uint32_t node = store_nodes(store, entry->stack), flags = entry->flags & STORED_FLAGS;
-    union map_value *row = map_insert(&store->stack_rows, (uint64_t)node << 32 | flags);
-    uint32_t known = row->number;
+    uint32_t *last = &store->last_stack_rows[entry->stack], known = *last;
+    while (known && store->stack_rows.items[known - 1].flags != flags)
+        known = store->stack_rows.items[known - 1].earlier;
     if (!known) {
         add(store, COLUMN_STACK_NODE, zigzag_encode((uint64_t)node - store->last_stack_node));
         add(store, COLUMN_STACK_FLAGS, flags);
         store->last_stack_node = node;
-        row->number = store->columns.rows[COLUMN_STACK_NODE];
+        VECTOR_PUSH(&store->stack_rows, (struct stack_row){.flags = flags, .earlier = *last});
+        *last = store->stack_rows.count;
     }
-    store->entry_stacks[id] = row->number;
+    store->entry_stacks[id] = known ?: *last;
     return known;
 }
 
@@ -530,9 +540,10 @@ ramp_set store_profile_with_rows(struct writer *writer, const struct graph *grap
         {&store.event_rows, profile->events.count},
         {&store.entry_stacks, profile->entries.count},
         {&store.node_rows, stack_tree_size(&profile->stacks)},
+        {&store.last_stack_rows, stack_tree_size(&profile->stacks)},
     };
     for (size_t i = 0; i < COUNT_OF(tables); i++)
-        *tables[i].table = NEW_ARRAY(uint32_t, tables[i].size);
+        *tables[i].table = NEW_ARRAY_IN_PARALLEL(uint32_t, tables[i].size, graph->view.threads);
     store_header(&store);
     store_inputs(&store);
     store_threads_and_events(&store);
@@ -549,7 +560,7 @@ ramp_set store_profile_with_rows(struct writer *writer, const struct graph *grap
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         free(*tables[i].table);
     free(store.kernel_objects);
-    map_free(&store.stack_rows);
+    VECTOR_FREE(&store.stack_rows);
     map_free(&store.root_rows);
     VECTOR_FREE(&store.unstored);
     name_cache_free(&store.names);

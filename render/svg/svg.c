@@ -11,7 +11,7 @@ enum {
     /* XML parsers limit the length of one text, libxml2 to ten million bytes. */
     PART_SIZE = 1000 * 1000,
     /* A smaller graph is done before a second thread has paid for its start. */
-    MIN_NODES_FOR_THREADS = 10000,
+    MIN_NODES_FOR_THREADS = 1000,
 };
 
 /* start.js, which the build puts into the program. */
@@ -22,15 +22,22 @@ struct parts {
     struct writer stored;
     ramp_set used;
     struct picture picture;
+    struct xml_library xml;
+    struct error *failure;
 };
 
 static void make_part(void *context, size_t index)
 {
     struct parts *parts = context;
-    if (index == 0)
+    if (index == 0) {
         parts->used = store_profile(&parts->stored, parts->graph);
-    else
-        picture_init(&parts->picture, parts->graph);
+        return;
+    }
+    parts->failure = xml_library_load(&parts->xml);
+    if (parts->failure)
+        return;
+    picture_init(&parts->picture, parts->graph);
+    picture_draw_boxes(&parts->picture, &parts->xml);
 }
 
 static void parts_free(struct parts *parts)
@@ -110,14 +117,15 @@ static struct error *write_graph(struct writer *writer, const struct view *view,
         return error_create(ERROR_UNSUPPORTED,
                             "--flamechart needs the order of the samples, which this input does "
                             "not hold; use the recording");
-    struct markup markup;
-    TRY(markup_begin(&markup, writer));
     CLEANUP(parts_free) struct parts parts = {.graph = &graph};
     parallel_for(stack_tree_size(&view->profile->stacks) < MIN_NODES_FOR_THREADS ? 1
                                                                                  : view->threads,
                  2, make_part, &parts);
+    TRY(parts.failure);
     picture_add_legend(&parts.picture, parts.used);
 
+    struct markup markup;
+    markup_begin(&markup, &parts.xml, writer);
     open_root(&markup, &parts.picture);
     CLEANUP(writer_free) struct writer text = {0};
     write_viewer_style(&text, &graph, parts.used, NULL);
@@ -146,8 +154,10 @@ struct error *write_comparison_graph(struct writer *writer, const struct compari
 
 struct error *write_stored_profile(struct writer *writer, const struct view *view)
 {
+    struct xml_library xml;
+    TRY(xml_library_load(&xml));
     struct markup markup;
-    TRY(markup_begin(&markup, writer));
+    markup_begin(&markup, &xml, writer);
     CLEANUP(graph_free) struct graph graph;
     graph_init(&graph, view, NULL, &(struct svg_options){0});
     CLEANUP(writer_free) struct writer stored = {0};

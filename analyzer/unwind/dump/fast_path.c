@@ -92,6 +92,7 @@ take_steps(const struct dump_walk *walk, struct walk_position *at,
         values[SLOT_PC] = address;
         min_sp = *sp = cfa - above_sp;
         site = caller->site;
+        __builtin_prefetch(site); /* For its code: see stack_codes.h. */
         *next++ = (struct trace_frame){
             .site = site, .sp = min_sp, .saved_hash = saved_hash, .method = rule->method};
         rule = caller->rule;
