@@ -4,7 +4,7 @@
 
 void address_set_finish(address_set *set)
 {
-    VECTOR_SORT(set, compare_leading_addresses);
+    sort_by_address(set->items, set->count, sizeof *set->items);
     size_t kept = 0;
     VECTOR_EACH (address, set)
         if (!kept || *address != set->items[kept - 1])

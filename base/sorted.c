@@ -5,6 +5,7 @@
 enum {
     DIGIT_BITS = 11, /* The counters of one pass fit in the first-level cache. */
     DIGIT_VALUES = 1 << DIGIT_BITS,
+    FEW_ITEMS = 96, /* So many are sorted by insertion before the counters would be set up. */
 };
 
 static size_t digit(const char *item, unsigned shift)
@@ -30,9 +31,28 @@ static void sort_by_digit(const char *from, char *to, size_t count, size_t item_
     }
 }
 
+static void sort_by_insertion(char *items, size_t count, size_t item_size)
+{
+    for (char *next = items + item_size; next < items + count * item_size; next += item_size) {
+        for (char *at = next; at > items && leading_address(at - item_size) > leading_address(at);
+             at -= item_size) {
+            for (char *word = at; word < at + item_size; word += sizeof(uint64_t)) {
+                uint64_t kept = leading_address(word);
+                memcpy(word, word - item_size, sizeof kept);
+                memcpy(word - item_size, &kept, sizeof kept);
+            }
+        }
+    }
+}
+
 /* A radix sort over the bits in which the addresses differ. */
 void sort_by_address(void *items, size_t count, size_t item_size)
 {
+    if (count <= FEW_ITEMS) {
+        if (count)
+            sort_by_insertion(items, count, item_size);
+        return;
+    }
     char *from = items;
     uint64_t differing = 0;
     for (size_t i = 1; i < count; i++)

@@ -6,8 +6,6 @@
 enum {
     TASKS = 64, /* With more, the top of the tree that one thread merges would be larger. */
     MIN_TASK_SIZE = 4096,
-    /* Up to so many callees, a Shell sort is faster than setting up a radix sort. */
-    FEW_CALLEES = 512,
 };
 
 struct tree_merge {
@@ -44,27 +42,11 @@ static void list_callees(struct merge_task *task, uint32_t caller)
                     (uint64_t)name_tree_frame(tree, node).name << 32 | name_tree_rank(tree, node));
 }
 
-static void sort_callees(uint64_t *keys, size_t count)
-{
-    if (count > FEW_CALLEES) {
-        sort_by_address(keys, count, sizeof *keys);
-        return;
-    }
-    for (size_t gap = count > 100 ? 40 : count > 12 ? 4 : 1; gap; gap /= 3)
-        for (size_t i = gap; i < count; i++) {
-            uint64_t key = keys[i];
-            size_t at = i;
-            for (; at >= gap && keys[at - gap] > key; at -= gap)
-                keys[at] = keys[at - gap];
-            keys[at] = key;
-        }
-}
-
 /* Of callees with one name the lowest rank is kept, so that callers still come before callees. */
 static void group_by_name(struct merge_task *task)
 {
     struct name_tree *tree = task->merge->tree;
-    sort_callees(task->callees.items, task->callees.count);
+    sort_by_address(task->callees.items, task->callees.count, sizeof *task->callees.items);
     task->siblings.count = 0;
     VECTOR_EACH (key, &task->callees) {
         uint32_t node = name_tree_node_of_rank(tree, *key);

@@ -67,7 +67,7 @@ static void analyze_parent(struct regions *regions, struct memo *far_targets, st
 static void find_parent_candidates(const struct regions *regions, struct range range,
                                    const struct region_analysis *alone, address_set *candidates)
 {
-    const struct xrefs *xrefs = &regions->xrefs;
+    const struct xrefs *xrefs = &regions->sweep.xrefs;
     const struct jump_xref *jumps = xrefs->jumps.items;
     for (size_t i = COUNT_UP_TO(&xrefs->jumps, range.end - 1);
          i-- && jumps[i].target >= range.start;)
@@ -93,7 +93,7 @@ void cold_parts_find_jumps(struct regions *regions, struct memo *far_targets, st
 {
     AUTO_VECTOR address_set candidates = {0};
     find_parent_candidates(regions, range, alone, &candidates);
-    struct jump_search search = {.xrefs = &regions->xrefs, .range = range, .incoming = incoming};
+    struct jump_search search = {.xrefs = &regions->sweep.xrefs, .range = range, .incoming = incoming};
     struct region parent = {0};
     /* A parent is charged even if the memo spares its analysis, so that the result does not depend
      * on what was asked before. */

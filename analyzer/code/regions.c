@@ -37,7 +37,7 @@ void regions_init(struct regions *regions, const struct machine_code *text)
 void regions_free(struct regions *regions)
 {
     VECTOR_FREE(&regions->boundaries);
-    xrefs_free(&regions->xrefs);
+    xrefs_sweep_free(&regions->sweep);
     memo_free(&regions->scanned_chunks);
 }
 
@@ -56,12 +56,7 @@ const struct xrefs *regions_xrefs_for(struct regions *regions, struct range rang
         (regions->code_size > MAX_CHEAP_SWEEP &&
          range.end - range.start < regions->code_size / SWEEP_SHARE))
         return NULL;
-    const address_set *boundaries = boundaries_of(regions);
-    if (once_begin(&regions->xrefs_built)) {
-        xrefs_build(regions->text, boundaries, &regions->xrefs);
-        once_end(&regions->xrefs_built);
-    }
-    return &regions->xrefs;
+    return xrefs_of(&regions->sweep, regions->text, boundaries_of(regions));
 }
 
 struct section_search {

@@ -9,10 +9,10 @@
 
 struct regions {
     const struct machine_code *text;
-    struct once boundaries_read, xrefs_built;
+    struct once boundaries_read;
     address_set boundaries;
     uint64_t code_size;
-    struct xrefs xrefs;
+    struct xrefs_sweep sweep;
     struct memo scanned_chunks;
 };
 

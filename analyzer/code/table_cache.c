@@ -42,7 +42,7 @@ void table_cache_free(struct table_cache *cache)
 static struct synthesized_table *make_table(struct table_cache *cache, struct region region)
 {
     const struct machine_code *text = cache->text;
-    const struct xrefs *xrefs = region.is_from_xrefs ? &cache->regions.xrefs : NULL;
+    const struct xrefs *xrefs = region.is_from_xrefs ? &cache->regions.sweep.xrefs : NULL;
     CLEANUP(region_analysis_destroy_cleanup)
     struct region_analysis *alone = region_analysis_run(text, region, xrefs, NULL);
     if (region_analysis_gave_up(alone) &&

@@ -3,6 +3,10 @@
 #include "analyzer/code/sweep.h"
 #include "base/sorted.h"
 
+enum {
+    PART_SIZE = 128 << 10 /* About a millisecond of decoding. */
+};
+
 /* A direct call. `next` is the first instruction after it that is not padding. */
 struct seen_call {
     uint64_t target, next;
@@ -11,8 +15,15 @@ struct seen_call {
 struct xrefs_builder {
     const struct machine_code *text;
     const address_set *boundaries;
-    struct xrefs *xrefs;
+    struct xrefs xrefs;
     VECTOR(struct seen_call) calls;
+};
+
+/* A stretch of code that starts and ends at boundaries. */
+struct swept_part {
+    struct range range;
+    struct once swept;
+    struct xrefs_builder found;
 };
 
 /* A small negative number among Thumb code reads as a call whose second half is all ones. */
@@ -25,7 +36,7 @@ static bool may_be_number(const struct linear_sweep *sweep, const struct instruc
 static void sweep_range(struct xrefs_builder *builder, struct range range)
 {
     const struct machine_code *text = builder->text;
-    struct xrefs *xrefs = builder->xrefs;
+    struct xrefs *xrefs = &builder->xrefs;
     struct range function;
     bool is_function = machine_code_function_at(text, range.start, &function), after_call = false;
     bool falls_through = false;
@@ -98,10 +109,10 @@ static void classify_call_targets(struct xrefs_builder *builder)
         OFTEN = 32,
         MANY = 4,
     };
-    struct xrefs *xrefs = builder->xrefs;
+    struct xrefs *xrefs = &builder->xrefs;
     const struct seen_call *calls = builder->calls.items;
     size_t count = builder->calls.count;
-    VECTOR_SORT(&builder->calls, compare_leading_addresses);
+    sort_by_address(builder->calls.items, count, sizeof *calls);
     for (size_t i = 0; i < count; i++)
         if (!i || calls[i].target != calls[i - 1].target)
             VECTOR_PUSH(&xrefs->called, function_of_target(builder->text, calls[i].target));
@@ -117,13 +128,48 @@ static void classify_call_targets(struct xrefs_builder *builder)
     }
 }
 
-static void sweep_section(void *sink, struct range section)
+struct sweep_plan {
+    struct xrefs_sweep *sweep;
+    struct xrefs_builder empty;
+};
+
+static void plan_section(void *sink, struct range section)
 {
-    struct xrefs_builder *builder = sink;
+    const struct sweep_plan *plan = sink;
     for (uint64_t at = section.start, end; at < section.end; at = end) {
-        end = min_u64(address_set_around(builder->boundaries, at).end, section.end);
-        sweep_range(builder, (struct range){at, end});
+        end = min_u64(address_set_around(plan->empty.boundaries, add_saturating(at, PART_SIZE)).end,
+                      section.end);
+        VECTOR_PUSH(&plan->sweep->parts, (struct swept_part){.range = {at, end}, .found = plan->empty});
     }
+}
+
+static void sweep_part(struct swept_part *part)
+{
+    if (!once_begin(&part->swept))
+        return;
+    struct xrefs_builder found = part->found;
+    for (uint64_t at = part->range.start, end; at < part->range.end; at = end) {
+        end = min_u64(address_set_around(found.boundaries, at).end, part->range.end);
+        sweep_range(&found, (struct range){at, end});
+    }
+    part->found = found;
+    once_end(&part->swept);
+}
+
+static void xrefs_free(struct xrefs *xrefs)
+{
+    VECTOR_FREE(&xrefs->called);
+    VECTOR_FREE(&xrefs->noreturn_functions);
+    VECTOR_FREE(&xrefs->jumps);
+}
+
+static void take_part(struct xrefs_builder *all, struct xrefs_builder *part)
+{
+    VECTOR_APPEND(&all->calls, part->calls.items, part->calls.count);
+    VECTOR_APPEND(&all->xrefs.called, part->xrefs.called.items, part->xrefs.called.count);
+    VECTOR_APPEND(&all->xrefs.jumps, part->xrefs.jumps.items, part->xrefs.jumps.count);
+    VECTOR_FREE(&part->calls);
+    xrefs_free(&part->xrefs);
 }
 
 static int compare_jumps(const void *a, const void *b)
@@ -132,13 +178,8 @@ static int compare_jumps(const void *a, const void *b)
     return COMPARE(first->target, second->target) ?: COMPARE(first->source, second->source);
 }
 
-void xrefs_build(const struct machine_code *text, const address_set *boundaries,
-                 struct xrefs *xrefs)
+static void keep_far_jumps(struct xrefs *xrefs, const address_set *boundaries)
 {
-    struct xrefs_builder builder = {.text = text, .boundaries = boundaries, .xrefs = xrefs};
-    machine_code_each_range(text, sweep_section, &builder);
-    classify_call_targets(&builder);
-    VECTOR_FREE(&builder.calls);
     size_t kept = 0;
     struct range around = {0};
     VECTOR_EACH (jump, &xrefs->jumps) {
@@ -151,11 +192,36 @@ void xrefs_build(const struct machine_code *text, const address_set *boundaries,
     VECTOR_SORT(&xrefs->jumps, compare_jumps);
 }
 
-void xrefs_free(struct xrefs *xrefs)
+const struct xrefs *xrefs_of(struct xrefs_sweep *sweep, const struct machine_code *text,
+                             const address_set *boundaries)
 {
-    VECTOR_FREE(&xrefs->called);
-    VECTOR_FREE(&xrefs->noreturn_functions);
-    VECTOR_FREE(&xrefs->jumps);
+    if (once_is_done(&sweep->finished))
+        return &sweep->xrefs;
+    struct xrefs_builder all = {.text = text, .boundaries = boundaries};
+    if (once_begin(&sweep->planned)) {
+        machine_code_each_range(text, plan_section, &(struct sweep_plan){.sweep = sweep, .empty = all});
+        once_end(&sweep->planned);
+    }
+    for (size_t part; (part = atomic_fetch_add(&sweep->next_part, 1)) < sweep->parts.count;)
+        sweep_part(&sweep->parts.items[part]);
+    if (once_begin(&sweep->finished)) {
+        VECTOR_EACH (part, &sweep->parts) {
+            sweep_part(part);
+            take_part(&all, &part->found);
+        }
+        classify_call_targets(&all);
+        VECTOR_FREE(&all.calls);
+        keep_far_jumps(&all.xrefs, boundaries);
+        sweep->xrefs = all.xrefs;
+        once_end(&sweep->finished);
+    }
+    return &sweep->xrefs;
+}
+
+void xrefs_sweep_free(struct xrefs_sweep *sweep)
+{
+    VECTOR_FREE(&sweep->parts);
+    xrefs_free(&sweep->xrefs);
 }
 
 bool xrefs_is_jumped_to(const struct xrefs *xrefs, uint64_t address)

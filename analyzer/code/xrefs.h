@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyzer/code/machine_code.h"
+#include "base/parallel.h"
 
 struct jump_xref {
     uint64_t target, source;
@@ -17,10 +18,19 @@ struct xrefs {
     VECTOR(struct jump_xref) jumps;
 };
 
-/* `boundaries` are those of machine_code_boundaries(). */
-void xrefs_build(const struct machine_code *text, const address_set *boundaries,
-                 struct xrefs *xrefs);
-void xrefs_free(struct xrefs *xrefs);
+/* The sweep on its way. Zeroed is not begun. */
+struct xrefs_sweep {
+    struct once planned, finished;
+    VECTOR(struct swept_part) parts;
+    atomic_size_t next_part;
+    struct xrefs xrefs;
+};
+
+/* The first call takes long in a large object. Threads that call it meanwhile take a share of the
+ * work. `boundaries` are those of machine_code_boundaries(). */
+const struct xrefs *xrefs_of(struct xrefs_sweep *sweep, const struct machine_code *text,
+                             const address_set *boundaries);
+void xrefs_sweep_free(struct xrefs_sweep *sweep);
 
 static inline bool xrefs_is_called(const struct xrefs *xrefs, uint64_t address)
 {

@@ -9,8 +9,8 @@
 #include "formats/dwarf/aranges.h"
 
 enum {
-    /* This much inflates in about 0.15 s, which is as long as a short recording takes to unwind. */
-    READ_AHEAD_SIZE = 64 << 20,
+    /* This much inflates in about 0.3 s, which is as long as a short recording takes to unwind. */
+    READ_AHEAD_SIZE = 128 << 20,
     PIECE_SIZE = 256 << 10,    /* Stays in the processor's cache. */
     MAX_UNIT_HEADER_SIZE = 40, /* That of a type unit in 64-bit DWARF 5. */
     EVICTION_STEP = 2 << 20,   /* One page fault may map this much of a file. */
@@ -77,6 +77,8 @@ static bool advance(struct sparse_info *info, uint64_t end, bool keep)
 {
     while (info->position < end) {
         size_t size = min_u64(end - info->position, PIECE_SIZE);
+        if (keep)
+            pages_populate(info->data + info->position, size);
         if (!section_stream_read(info->stream, keep ? info->data + info->position : info->scratch,
                                  size))
             return false;
