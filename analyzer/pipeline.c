@@ -245,17 +245,27 @@ static bool work(struct pipeline *pipeline, bool prefers_sink)
     return true;
 }
 
+/* Returns whether it stopped only to make way. */
+static bool work_while_free(struct pipeline *pipeline)
+{
+    SCOPED_LOCK(&pipeline->lock);
+    bool has_worked;
+    do
+        has_worked = work(pipeline, pipeline->threads > 2);
+    while (has_worked && !background_task_waits());
+    pipeline->helpers -= !has_worked;
+    pthread_cond_signal(&pipeline->changed);
+    return has_worked;
+}
+
 /* A helper never waits. It goes back to the pool, which may have other work. */
 static void help(void *context, size_t unused)
 {
     (void)unused;
     struct pipeline *pipeline = context;
     critical_path_restart(0);
-    SCOPED_LOCK(&pipeline->lock);
-    while (work(pipeline, pipeline->threads > 2) && !background_task_waits())
-        continue;
-    pipeline->helpers--;
-    pthread_cond_signal(&pipeline->changed);
+    if (work_while_free(pipeline))
+        task_start(&pipeline->tasks, pipeline->threads, help, pipeline, 0);
 }
 
 /* Only this thread stitches, since that waits for tasks of its own. */
