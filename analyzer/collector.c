@@ -67,12 +67,13 @@ static uint32_t intern_frame(struct collector *collector, struct coded_frame fra
 static inline uint32_t frame_code(struct collector *collector, struct site *site, unsigned tag)
 {
     uint32_t code = site_code(site, tag);
-    return code != NO_CODE ? code
-                           : intern_frame(collector, (struct coded_frame){.site = site, .tag = tag});
+    return code != NO_CODE
+               ? code
+               : intern_frame(collector, (struct coded_frame){.site = site, .tag = tag});
 }
 
 static void complete_codes(struct collector *collector, const struct trace_batch *batch,
-                         struct stack_codes *codes)
+                           struct stack_codes *codes)
 {
     VECTOR_EACH (frame, &codes->uncoded) {
         if (&VECTOR_LAST(&codes->uncoded) - frame >= SITES_AHEAD)
@@ -104,9 +105,12 @@ static stack_id intern_base(struct batch_copy *copy, struct stack_copier *copier
 {
     stack_id root = EMPTY_STACK;
     if (trace->outcome.end == END_CUT)
-        root = stack_tree_push(
-            &copy->collector->sums.stacks, root,
-            intern_frame(copy->collector, (struct coded_frame){.site = trace->outermost, .tag = GAP_TAG + trace->outcome.cause, .is_root = true}));
+        root =
+            stack_tree_push(&copy->collector->sums.stacks, root,
+                            intern_frame(copy->collector,
+                                         (struct coded_frame){.site = trace->outermost,
+                                                              .tag = GAP_TAG + trace->outcome.cause,
+                                                              .is_root = true}));
     return stack_copy(copier, root, trace->continuation, copy_stitched_frame, copy);
 }
 

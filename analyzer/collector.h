@@ -24,7 +24,7 @@ struct collector {
     VECTOR(struct coded_frame) frames; /* By code. */
     struct id_index other_codes;       /* Those that no site keeps. */
     uint64_t stacks_added;
-    struct map unmapped;         /* Sites with no binary, by address. */
+    struct map unmapped; /* Sites with no binary, by address. */
     struct arena arena;
     struct recent_stack recent[RECENT_STACKS];
     VECTOR(struct profile_entry) entries;

@@ -62,8 +62,9 @@ static void add_switch(struct feeder *feeder, const struct perf_record *record,
 bool feeder_fill(struct feeder *feeder, struct sample_batch *batch)
 {
     bool more = true;
-    for (size_t bytes = 0, dumps = 0; bytes < MAX_BATCH_BYTES &&
-                                      dumps + batch->samples.count * BYTES_BESIDE_DUMP < BATCH_BYTES;) {
+    for (size_t bytes = 0, dumps = 0;
+         bytes < MAX_BATCH_BYTES &&
+         dumps + batch->samples.count * BYTES_BESIDE_DUMP < BATCH_BYTES;) {
         struct perf_record record;
         more = perf_reader_next(feeder->reader, &record);
         if (!more)

@@ -29,9 +29,9 @@ static bool add_codes(struct stack_codes *codes, const struct trace_frame *frame
         *next = site_code(site, tag);
         if (UNLIKELY(*next == NO_CODE)) {
             *next = tag;
-            VECTOR_PUSH(&codes->uncoded,
-                        (struct uncoded_frame){
-                            .site = site, .code = next - codes->codes.items, .frame = at});
+            VECTOR_PUSH(&codes->uncoded, (struct uncoded_frame){.site = site,
+                                                                .code = next - codes->codes.items,
+                                                                .frame = at});
         }
     }
     codes->codes.count += count;

@@ -1,155 +1,21 @@
 #include "analyzer/transfer.h"
 
-#include "analyzer/objects/generated.h"
-#include "analyzer/site_names.h"
-#include "analyzer/unwind/unwind_info.h"
+#include "analyzer/frame_locations.h"
 #include "base/parallel.h"
-#include "formats/elf/image.h"
 
 enum {
-    NODES_PER_TASK = 1 << 15,
-    FRAMES_AHEAD = 8, /* How far loads are started before they are needed. */
+    NODES_PER_TASK = 1 << 15
 };
 
 struct transfer {
     struct collector *collector;
     struct profile *profile;
     unsigned threads;
-    struct site_names names; /* By code. */
-    struct map objects;      /* From an object's index to its id in the profile, plus one. */
-    struct map strings;      /* From where a name's text is to its id in the profile. */
-    /* The locations that each code stands for, outermost first: from starts[code] on. */
-    VECTOR(uint32_t) locations;
-    uint32_t *starts;
-    /* Set once two codes share a location. Until then each stack is new to the profile. */
-    bool may_merge;
-    uint32_t *events; /* By event of the recording, its id in the profile plus one, or 0. */
-    stack_id *stacks;       /* By stack of the sums, its id in the profile. */
+    struct frame_locations locations;
+    uint32_t *events;        /* By event of the recording, its id in the profile plus one, or 0. */
+    stack_id *stacks;        /* By stack of the sums, its id in the profile. */
     stack_id *stack_offsets; /* By task, what is still to be added to those. */
 };
-
-static struct range segment_around(const struct elf_image *image, uint64_t address)
-{
-    for (size_t i = 0; i < image->segment_count; i++) {
-        const struct elf_segment *segment = &image->segments[i];
-        struct range range = {.start = segment->address,
-                              .end = add_saturating(segment->address, segment->memory_size)};
-        if (segment->type == PT_LOAD && range_contains(range, address))
-            return range;
-    }
-    return (struct range){0};
-}
-
-static uint32_t object_id(struct transfer *transfer, const struct site *site)
-{
-    struct object *object = site->info->object;
-    union map_value *id = map_insert(&transfer->objects, object->index);
-    if (!id->number) {
-        struct profile_object added = {
-            .path = profile_intern(transfer->profile, object->path),
-            .build_id = object->build_id,
-        };
-        const struct elf_image *image = object_image(object);
-        uint64_t offset;
-        if (image && !added.build_id.size)
-            added.build_id = image->build_id;
-        if (image && elf_image_offset_of_address(image, site->address, &offset)) {
-            added.load_bias = site->address - offset;
-            added.code = segment_around(image, site->address);
-        }
-        id->number = profile_add_object(transfer->profile, &added) + 1ULL;
-    }
-    return id->number - 1;
-}
-
-/* The sites of one function share their name's text, so it need not be hashed for each. */
-static string_id intern_name(struct transfer *transfer, const char *text)
-{
-    if (!text)
-        return 0;
-    union map_value *id = map_insert(&transfer->strings, (uintptr_t)text);
-    if (!id->number)
-        id->number = profile_intern(transfer->profile, text);
-    return id->number;
-}
-
-static void add_location(struct transfer *transfer, const struct location *location)
-{
-    VECTOR_PUSH(&transfer->locations, profile_add_location(transfer->profile, location));
-}
-
-static void expand(struct transfer *transfer, uint32_t code)
-{
-    struct profile *profile = transfer->profile;
-    const struct coded_frame *coded = &transfer->collector->frames.items[code];
-    const struct site *site = coded->site;
-    unsigned tag = coded->tag;
-    struct location location = {
-        .address = site ? site_instruction(site) : 0,
-        .object = site && site->info ? object_id(transfer, site) : NO_ID,
-    };
-    if (location.object != NO_ID)
-        location.address = generated_location_address(site->info->object, location.address);
-    if (tag >= GAP_TAG) {
-        location.name = profile_intern(profile, coded->is_root ? NAME_TRUNCATED : NAME_SKIPPED);
-        location.kind = FRAME_GAP;
-        location.cause = gap_cause(site, tag - GAP_TAG);
-        add_location(transfer, &location);
-        return;
-    }
-    location.method = tag;
-    if (location.object == NO_ID) {
-        location.name = profile_intern(profile, NAME_UNKNOWN);
-        location.kind = FRAME_UNKNOWN;
-        location.cause = CAUSE_UNMAPPED_ADDRESS;
-        add_location(transfer, &location);
-        return;
-    }
-    const struct named_address *named = &transfer->names.names[code];
-    location.function_offset = min_u64(named->offset, UINT32_MAX);
-    location.kind = named->kind;
-    /* A site that stands for a whole function has no exact address, so no inlines and no line. */
-    bool is_vague = site->role == SITE_FUNCTION;
-    for (size_t i = 0; i < (is_vague ? 1 : named->frame_count); i++) {
-        const struct object_frame *frame = &named->frames[i];
-        location.name = intern_name(transfer, frame->name);
-        location.file = is_vague ? 0 : intern_name(transfer, frame->file);
-        location.line = is_vague ? 0 : frame->line;
-        location.inlined = frame->inlined;
-        location.cause = frame->inlined ? CAUSE_NONE : named->cause;
-        add_location(transfer, &location);
-    }
-}
-
-/* Names the frames that are used, or all without `is_used`, and makes their locations. */
-static void add_locations(struct transfer *transfer, const bool *is_used,
-                          const struct analyzer_options *options)
-{
-    const struct coded_frame *frames = transfer->collector->frames.items;
-    size_t count = transfer->collector->frames.count;
-    AUTO_FREE struct site **sites = NEW_ARRAY(struct site *, count);
-    for (size_t code = 0; code < count; code++)
-        if ((!is_used || is_used[code]) && frames[code].site && frames[code].site->info)
-            sites[code] = frames[code].site;
-    report_progress(options->reporter, "Naming", 0, 0);
-    site_names_find(&transfer->names, sites, count, options);
-
-    profile_reserve_locations(transfer->profile, count);
-    transfer->starts = NEW_ARRAY(uint32_t, count + 1);
-    for (size_t code = 0; code < count; code++) {
-        if (code + FRAMES_AHEAD < count) {
-            __builtin_prefetch(frames[code + FRAMES_AHEAD].site);
-            __builtin_prefetch(transfer->names.names[code + FRAMES_AHEAD].frames);
-        }
-        size_t known = transfer->profile->locations.count;
-        if (!is_used || is_used[code]) {
-            expand(transfer, code);
-            transfer->may_merge |= transfer->locations.items[transfer->starts[code]] < known;
-        }
-        transfer->starts[code + 1] = transfer->locations.count;
-    }
-    site_names_free(&transfer->names);
-}
 
 /* Adds the chosen events that have samples. Returns whether that is all of them, and no two are one
  * to the profile, as the two kinds of core of a hybrid processor are. */
@@ -191,16 +57,17 @@ static bool *mark_used(struct transfer *transfer)
 static void add_marked_stacks(struct transfer *transfer)
 {
     struct stack_tree *from = &transfer->collector->sums.stacks, *to = &transfer->profile->stacks;
+    const uint32_t *starts = transfer->locations.starts;
     stack_tree_reserve(to, stack_tree_size(from));
     for (stack_id id = 1; id < stack_tree_size(from); id++) {
         if (!transfer->stacks[id])
             continue;
         struct stack_node node = stack_tree_node(from, id);
         stack_id stack = transfer->stacks[node.caller];
-        for (uint32_t i = transfer->starts[node.frame]; i < transfer->starts[node.frame + 1]; i++)
-            stack = transfer->may_merge
-                        ? stack_tree_push(to, stack, transfer->locations.items[i])
-                        : stack_tree_push_new(to, stack, transfer->locations.items[i]);
+        for (uint32_t i = starts[node.frame]; i < starts[node.frame + 1]; i++)
+            stack = transfer->locations.are_shared
+                        ? stack_tree_push(to, stack, transfer->locations.ids.items[i])
+                        : stack_tree_push_new(to, stack, transfer->locations.ids.items[i]);
         transfer->stacks[id] = stack;
     }
     stack_tree_free(from);
@@ -234,9 +101,10 @@ static void count_nodes(void *context, size_t first, size_t end)
 {
     struct transfer *transfer = context;
     const struct stack_node *nodes = transfer->collector->sums.stacks.nodes.items;
+    const uint32_t *starts = transfer->locations.starts;
     uint64_t count = 0;
     for (size_t i = first; i < end; i++) {
-        count += transfer->starts[nodes[i].frame + 1] - transfer->starts[nodes[i].frame];
+        count += starts[nodes[i].frame + 1] - starts[nodes[i].frame];
         transfer->stacks[i + 1] = count;
     }
     transfer->stack_offsets[first / NODES_PER_TASK + 1] = min_u64(count, UINT32_MAX);
@@ -254,11 +122,13 @@ static void write_nodes(void *context, size_t first, size_t end)
     const struct transfer *transfer = context;
     const struct stack_node *from = transfer->collector->sums.stacks.nodes.items;
     struct stack_node *to = transfer->profile->stacks.nodes.items;
+    const uint32_t *starts = transfer->locations.starts;
     stack_id written = transfer->stack_offsets[first / NODES_PER_TASK];
     for (const struct stack_node *node = from + first; node < from + end; node++) {
         stack_id caller = moved_stack(transfer, node->caller);
-        for (uint32_t i = transfer->starts[node->frame]; i < transfer->starts[node->frame + 1]; i++) {
-            to[written++] = (struct stack_node){.caller = caller, .frame = transfer->locations.items[i]};
+        for (uint32_t i = starts[node->frame]; i < starts[node->frame + 1]; i++) {
+            to[written++] =
+                (struct stack_node){.caller = caller, .frame = transfer->locations.ids.items[i]};
             caller = written;
         }
     }
@@ -288,7 +158,7 @@ static void move_all(struct transfer *transfer)
 {
     struct profile *sums = &transfer->collector->sums, *profile = transfer->profile;
     /* With one location for each code, the two have the same numbers. */
-    if (transfer->locations.count == transfer->collector->frames.count)
+    if (transfer->locations.ids.count == transfer->collector->frames.count)
         VECTOR_SWAP(&profile->stacks.nodes, &sums->stacks.nodes);
     else
         expand_stacks(transfer);
@@ -311,11 +181,8 @@ static bool uses_all_stacks(const struct collector *collector)
 
 static void transfer_free(struct transfer *transfer)
 {
-    map_free(&transfer->objects);
-    map_free(&transfer->strings);
-    VECTOR_FREE(&transfer->locations);
+    frame_locations_free(&transfer->locations);
     free(transfer->events);
-    free(transfer->starts);
     free(transfer->stacks);
     free(transfer->stack_offsets);
 }
@@ -331,8 +198,8 @@ void transfer_to_profile(struct collector *collector, const struct event_choice 
     bool moves_all = add_events(&transfer, choice) && uses_all_stacks(collector) &&
                      !profile->locations.count && !profile->entries.count;
     AUTO_FREE bool *is_used = moves_all ? NULL : mark_used(&transfer);
-    add_locations(&transfer, is_used, choice->options);
-    if (moves_all && !transfer.may_merge) {
+    transfer.locations = frame_locations_add(collector, is_used, choice->options, profile);
+    if (moves_all && !transfer.locations.are_shared) {
         move_all(&transfer);
         return;
     }

@@ -72,8 +72,9 @@ static void run_range(void *context, size_t index)
 void parallel_for_ranges(unsigned threads, size_t count, size_t step,
                          void (*task)(void *context, size_t first, size_t end), void *context)
 {
-    parallel_for(threads, (count + step - 1) / step, run_range,
-                 &(struct range_loop){.task = task, .context = context, .count = count, .step = step});
+    parallel_for(
+        threads, (count + step - 1) / step, run_range,
+        &(struct range_loop){.task = task, .context = context, .count = count, .step = step});
 }
 
 struct new_memory {
@@ -96,7 +97,8 @@ void *parallel_alloc(unsigned threads, size_t count, size_t size)
     struct new_memory memory = {.start = mem_alloc(count, size)};
     memory.skipped = (uintptr_t)memory.start % HUGE_PAGE_SIZE;
     if (count * size >= MIN_SIZE)
-        parallel_for_ranges(threads, memory.skipped + count * size, HUGE_PAGE_SIZE, populate, &memory);
+        parallel_for_ranges(threads, memory.skipped + count * size, HUGE_PAGE_SIZE, populate,
+                            &memory);
     return memory.start;
 }
 

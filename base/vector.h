@@ -54,20 +54,20 @@ void *vector_grow(void *items, size_t *capacity, size_t wanted, size_t item_size
         (vector)->count = count_;                                                  \
     } while (0)
 
-#define VECTOR_DROP_FIRST(vector, dropped) \
-    do { \
-        size_t dropped_ = (dropped); \
-        (vector)->count -= dropped_; \
-        if (dropped_) \
-            memmove((vector)->items, (vector)->items + dropped_, \
+#define VECTOR_DROP_FIRST(vector, dropped)                                   \
+    do {                                                                     \
+        size_t dropped_ = (dropped);                                         \
+        (vector)->count -= dropped_;                                         \
+        if (dropped_)                                                        \
+            memmove((vector)->items, (vector)->items + dropped_,             \
                     (vector)->count * sizeof(__typeof__(*(vector)->items))); \
     } while (0)
 
-#define VECTOR_SWAP(a, b) \
-    do { \
+#define VECTOR_SWAP(a, b)                 \
+    do {                                  \
         __typeof__(*(a)) swapped_ = *(a); \
-        *(a) = *(b); \
-        *(b) = swapped_; \
+        *(a) = *(b);                      \
+        *(b) = swapped_;                  \
     } while (0)
 
 #define VECTOR_LAST(vector) ((vector)->items[(vector)->count - 1])

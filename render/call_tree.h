@@ -13,7 +13,7 @@ struct call_node {
     uint32_t parent;                    /* Always lower than the node's own id. */
     uint32_t first_child, next_sibling; /* In bytewise order of name. */
     string_id name;                     /* In the tree's pool. */
-    uint32_t location; /* Of the first frame merged, or NO_ID. */
+    uint32_t location;                  /* Of the first frame merged, or NO_ID. */
     uint32_t object;  /* In the profile; NO_ID unless all the merged frames have the same. */
     uint32_t causes;  /* Bit n is enum cause n. CAUSE_NONE has no bit. */
     uint16_t methods; /* Bit n is enum frame_method n. METHOD_NONE has no bit. */
@@ -33,7 +33,7 @@ struct call_tree {
 /* A sample with no frame at all, not even a root frame, is shown as [unknown]. `pruning` may be
  * NULL. */
 void call_tree_build(struct call_tree *tree, const struct view *view, enum name_escaping escaping,
- const struct pruning *pruning);
+                     const struct pruning *pruning);
 void call_tree_free(struct call_tree *tree);
 
 static inline struct pooled_string call_tree_name(const struct call_tree *tree, uint32_t node)

@@ -51,9 +51,10 @@ static void group_by_name(struct merge_task *task)
     VECTOR_EACH (key, &task->callees) {
         uint32_t node = name_tree_node_of_rank(tree, *key);
         if (key == task->callees.items || *key >> 32 != key[-1] >> 32) {
-            VECTOR_PUSH(&task->siblings,
-                        (struct sibling){.name = string_pool_get(tree->cache.names, *key >> 32).text,
-                                         .nodes.kept = node});
+            VECTOR_PUSH(
+                &task->siblings,
+                (struct sibling){.name = string_pool_get(tree->cache.names, *key >> 32).text,
+                                 .nodes.kept = node});
             continue;
         }
         struct namesakes *group = &VECTOR_LAST(&task->siblings).nodes;

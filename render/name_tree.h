@@ -64,8 +64,9 @@ void name_tree_free(struct name_tree *tree);
 static inline struct named_frame name_tree_frame(const struct name_tree *tree, uint32_t node)
 {
     const struct profile *profile = tree->cache.view->profile;
-    uint32_t frame = node < tree->first_added ? stack_tree_node(&profile->stacks, node).frame
-                                              : tree->added.nodes.items[node - tree->first_added].frame;
+    uint32_t frame = node < tree->first_added
+                         ? stack_tree_node(&profile->stacks, node).frame
+                         : tree->added.nodes.items[node - tree->first_added].frame;
     if (UNLIKELY(frame >= profile->locations.count))
         return tree->labels.items[frame - profile->locations.count];
     return (struct named_frame){

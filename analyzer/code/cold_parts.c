@@ -93,7 +93,8 @@ void cold_parts_find_jumps(struct regions *regions, struct memo *far_targets, st
 {
     AUTO_VECTOR address_set candidates = {0};
     find_parent_candidates(regions, range, alone, &candidates);
-    struct jump_search search = {.xrefs = &regions->sweep.xrefs, .range = range, .incoming = incoming};
+    struct jump_search search = {
+        .xrefs = &regions->sweep.xrefs, .range = range, .incoming = incoming};
     struct region parent = {0};
     /* A parent is charged even if the memo spares its analysis, so that the result does not depend
      * on what was asked before. */

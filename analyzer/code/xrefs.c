@@ -139,7 +139,8 @@ static void plan_section(void *sink, struct range section)
     for (uint64_t at = section.start, end; at < section.end; at = end) {
         end = min_u64(address_set_around(plan->empty.boundaries, add_saturating(at, PART_SIZE)).end,
                       section.end);
-        VECTOR_PUSH(&plan->sweep->parts, (struct swept_part){.range = {at, end}, .found = plan->empty});
+        VECTOR_PUSH(&plan->sweep->parts,
+                    (struct swept_part){.range = {at, end}, .found = plan->empty});
     }
 }
 
@@ -199,7 +200,8 @@ const struct xrefs *xrefs_of(struct xrefs_sweep *sweep, const struct machine_cod
         return &sweep->xrefs;
     struct xrefs_builder all = {.text = text, .boundaries = boundaries};
     if (once_begin(&sweep->planned)) {
-        machine_code_each_range(text, plan_section, &(struct sweep_plan){.sweep = sweep, .empty = all});
+        machine_code_each_range(text, plan_section,
+                                &(struct sweep_plan){.sweep = sweep, .empty = all});
         once_end(&sweep->planned);
     }
     for (size_t part; (part = atomic_fetch_add(&sweep->next_part, 1)) < sweep->parts.count;)

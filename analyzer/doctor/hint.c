@@ -119,13 +119,11 @@ static char *describe(const struct profile *profile, uint64_t all, const struct 
         AUTO_FREE char *path =
             text_make_safe(profile_text(profile, profile->objects.items[loss->object].path));
         return mem_format("%s: %s (%s, %s of samples)", path, cause_summary(cause),
-                          cause_name(cause),
-                          format_share(samples_with(profile, loss), all).text);
+                          cause_name(cause), format_share(samples_with(profile, loss), all).text);
     }
     uint64_t samples = health_of_stacks(profile).by_cause[cause];
-    if (samples == all &&
-        (cause == CAUSE_TOO_FEW_SAMPLES || cause == CAUSE_RECORDING_INCOMPLETE ||
-         cause == CAUSE_NO_CALL_GRAPH))
+    if (samples == all && (cause == CAUSE_TOO_FEW_SAMPLES || cause == CAUSE_RECORDING_INCOMPLETE ||
+                           cause == CAUSE_NO_CALL_GRAPH))
         return mem_format("%s (%s)", cause_summary(cause), cause_name(cause));
     uint64_t whole = add_saturating(all, cause == CAUSE_LOST_SAMPLES ? samples : 0);
     return mem_format("%s (%s, %s of samples)", cause_summary(cause), cause_name(cause),

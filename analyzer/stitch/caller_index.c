@@ -82,7 +82,8 @@ static void add_object(struct caller_index *index, struct unwind_info *info)
         VECTOR_PUSH(&index->objects, info);
 }
 
-static void add_frame_at(const struct index_moment *at, uint64_t sp, const struct known_frame *frame)
+static void add_frame_at(const struct index_moment *at, uint64_t sp,
+                         const struct known_frame *frame)
 {
     struct caller_index *index = at->index;
     uint64_t key = hash_u64(sp);
@@ -155,10 +156,10 @@ static inline bool add_frame(const struct seen_frame *seen, struct index_shard *
     struct frame_slot *slot = cache_find(&shard->slots, seen->slot_key, now);
     if (!slot) {
         slot = cache_claim(&shard->slots, seen->slot_key, now);
-        *slot = (struct frame_slot){
-            .link = {.caller = seen->caller, .first_time = time, .calls = 1},
-            .last_time = time,
-            .saved_hash = seen->saved_hash};
+        *slot =
+            (struct frame_slot){.link = {.caller = seen->caller, .first_time = time, .calls = 1},
+                                .last_time = time,
+                                .saved_hash = seen->saved_hash};
         *change = (struct slot_change){.seen = seen, .is_new = true};
         return true;
     }

@@ -20,13 +20,14 @@ struct known_frame {
      * by one stalls the processor's store forwarding. */
     uint64_t saved_hash : HASH_LANES *LANE_BITS; /* As in struct trace_frame. */
     uint64_t is_last : 1;                        /* No sample can show its caller. */
-    uint64_t cause : 64 - 1 - HASH_LANES * LANE_BITS; /* With is_last: why that is missing, or CAUSE_NONE. */
+    uint64_t cause : 64 - 1 -
+        HASH_LANES *LANE_BITS; /* With is_last: why that is missing, or CAUSE_NONE. */
 };
 
 struct caller_link {
     struct known_frame caller; /* As first seen. */
     uint64_t first_time;
-    uint32_t calls; /* In a slot, how many distinct ones were seen. */
+    uint32_t calls;         /* In a slot, how many distinct ones were seen. */
     bool disputed;          /* Another caller was seen too. */
     bool site_varies;       /* The one caller called from several of its sites, */
     bool saved_hash_varies; /* or with several values in its callee-saved registers. */
@@ -71,7 +72,7 @@ enum {
     /* A function that was seen at more offsets within a page meets one of them by chance too often.
      */
     MAX_PAGE_OFFSETS = 4,
-    STACK_PAGE = 4096,  /* Stacks lie a multiple of this apart on every machine. */
+    STACK_PAGE = 4096, /* Stacks lie a multiple of this apart on every machine. */
     /* clone() and start_thread() lie above a thread's function, and three frames above main(). */
     MAX_START_FRAMES = 3,
     /* Slots and their calls are spread over so many tables, which threads fill side by side. */

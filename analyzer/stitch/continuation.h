@@ -1,13 +1,4 @@
-/* Continues a stack past the end of its dump, one caller at a time. For each it takes the best
- * evidence there is, and it stops where there is none or it disagrees with itself:
- *
- *  1. the same call, seen in another sample with its caller;
- *  2. the same slot, always seen with one caller;
- *  3. a recursion that goes on, or the same slot on another stack of the process;
- *  4. a bridge that the code gives.
- *
- * The first shows as "stitched", and the others as "bridged". docs/stitching.md has the conditions.
- */
+/* Continues a stack past the end of its dump, one caller at a time (see next_caller.h). */
 #pragma once
 
 #include "analyzer/stitch/bridger.h"
@@ -48,6 +39,5 @@ static inline bool can_continue(const struct trace_view *trace)
  * about the code: its first three members. A memo goes with a log, and
  * its `steps` must be emptied whenever that is. */
 void continue_trace(struct process_evidence *process, struct bridge_query query,
- struct continuation_memo *memo,
-                    const struct sample_facts *facts, const struct trace_view *trace,
-                    struct trace *whole);
+                    struct continuation_memo *memo, const struct sample_facts *facts,
+                    const struct trace_view *trace, struct trace *whole);

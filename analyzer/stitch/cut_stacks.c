@@ -79,7 +79,8 @@ static void continue_one(struct trace_batch *batch, const struct cut_stack *stac
                          struct bridge_query query, struct stitch_scratch *scratch)
 {
     query.evidence = &scratch->evidence;
-    continue_trace(stack->process, query, query.log ? &scratch->memo : NULL, &stack->trace->facts, &stack->unwound, &scratch->whole);
+    continue_trace(stack->process, query, query.log ? &scratch->memo : NULL, &stack->trace->facts,
+                   &stack->unwound, &scratch->whole);
     trace_batch_continue(batch, stack->trace, &scratch->whole);
 }
 

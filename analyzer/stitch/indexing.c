@@ -44,7 +44,8 @@ void indexing_free(struct indexing *indexing)
 }
 
 void indexing_queue(struct indexing *indexing, struct caller_index *index,
-                    const struct sample_facts *facts, const struct trace_view *trace, uint64_t lowest_cfa)
+                    const struct sample_facts *facts, const struct trace_view *trace,
+                    uint64_t lowest_cfa)
 {
     if (!indexing->run_count || indexing->frames_in_run >= FRAMES_PER_RUN) {
         VECTOR_EXTEND_TO(&indexing->runs, indexing->run_count);
@@ -55,7 +56,7 @@ void indexing_queue(struct indexing *indexing, struct caller_index *index,
                 (struct queued_trace){
                     .at = {.index = index, .time = facts->time, .sample = ++index->samples},
                     .trace = *trace,
-.lowest_cfa = lowest_cfa,
+                    .lowest_cfa = lowest_cfa,
                     .lineage = facts->lineage.id});
     indexing->runs.items[indexing->run_count - 1].end = indexing->traces.count;
     indexing->frames_in_run += trace->count;
@@ -95,7 +96,8 @@ static struct range repeated_frames(const struct trace_view *trace, const struct
     return start < end ? (struct range){.start = start, .end = end - 1} : (struct range){0};
 }
 
-static void sort_frames(struct trace_run *run, const struct queued_trace *queued, size_t first, size_t end)
+static void sort_frames(struct trace_run *run, const struct queued_trace *queued, size_t first,
+                        size_t end)
 {
     const struct trace_view *trace = &queued->trace;
     for (size_t i = first; i <= end; i++)
@@ -138,11 +140,13 @@ static void take_apart(void *context, size_t number)
             continue;
         __auto_type last = &recent[queued->lineage % RECENT_THREADS];
         struct range repeated = {0};
-        if (last->trace && last->trace->lineage == queued->lineage && ++last->age % REFRESH_INTERVAL)
+        if (last->trace && last->trace->lineage == queued->lineage &&
+            ++last->age % REFRESH_INTERVAL)
             repeated = repeated_frames(trace, &last->trace->trace);
         last->trace = queued;
         size_t outermost = trace->count - 1;
-        queued->has_new_end = trace_ran_out(&trace->outcome) || repeated.end < outermost || repeated.end - repeated.start <= MAX_START_FRAMES;
+        queued->has_new_end = trace_ran_out(&trace->outcome) || repeated.end < outermost ||
+                              repeated.end - repeated.start <= MAX_START_FRAMES;
         sort_frames(run, queued, 0, repeated.start);
         sort_frames(run, queued, repeated.end, outermost);
     }
@@ -157,9 +161,9 @@ static void update_shard(void *context, size_t shard)
         const seen_frames *seen = &indexing->runs.items[run].shards[shard];
         VECTOR_RESERVE(changes, changes->count + seen->count);
         for (size_t first = 0; first < seen->count; first += LOOKUPS_AT_ONCE)
-            changes->count += caller_index_add_frames(
-                seen->items + first, min_u64(LOOKUPS_AT_ONCE, seen->count - first),
-                changes->items + changes->count);
+            changes->count += caller_index_add_frames(seen->items + first,
+                                                      min_u64(LOOKUPS_AT_ONCE, seen->count - first),
+                                                      changes->items + changes->count);
     }
 }
 

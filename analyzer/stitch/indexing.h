@@ -22,5 +22,5 @@ void indexing_free(struct indexing *indexing);
  * is below `lowest_cfa` are left out. */
 void indexing_queue(struct indexing *indexing, struct caller_index *index,
                     const struct sample_facts *facts, const struct trace_view *trace,
- uint64_t lowest_cfa);
+                    uint64_t lowest_cfa);
 void indexing_run(struct indexing *indexing, unsigned threads);

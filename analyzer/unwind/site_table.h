@@ -24,7 +24,7 @@ struct site {
     uint64_t address;
     _Atomic(const struct unwind_rule *) rule; /* Use site_rule(). */
     uint8_t role;                             /* enum site_role */
-    _Atomic uint32_t code; /* The collector sets it: see site_code(). */
+    _Atomic uint32_t code;                    /* The collector sets it: see site_code(). */
     /* These hold once site_rule() has been called; the three about calls only for SITE_RETURN. */
     uint32_t function;             /* A hash of the object and of the function's start. */
     uint32_t function_offset : 27; /* Of site_instruction(), or NO_FUNCTION. */

@@ -146,7 +146,8 @@ void graph_build_tree(struct graph *graph, double least_share)
     /* Merged from the leaf, narrow subtrees add up to wide boxes. */
     AUTO_FREE double *shares = graph->options.reverse ? NULL : entry_shares(graph);
     call_tree_build(&graph->tree, &graph->view, ESCAPE_SAFE,
-                    shares ? &(struct pruning){.shares = shares, .least_share = least_share} : NULL);
+                    shares ? &(struct pruning){.shares = shares, .least_share = least_share}
+                           : NULL);
     put_in_order(graph);
 }
 

@@ -266,7 +266,8 @@ static unsigned paint_box(const struct graph *graph, const struct box *box)
                             graph->options.negate);
     const struct call_node *node = &graph->tree.nodes.items[box->node];
     return paint_frame(graph->options.colours, call_tree_name(&graph->tree, box->node), node->kind,
-                       node->location == NO_ID ? ROLE_NATIVE : graph->roles[node->location], node->inlined);
+                       node->location == NO_ID ? ROLE_NATIVE : graph->roles[node->location],
+                       node->inlined);
 }
 
 static void write_tooltip(struct painter *painter, const struct box *box)

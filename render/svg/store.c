@@ -36,7 +36,7 @@ struct store {
     /* The rows of that table with one node are a list, which starts at the node's last. */
     VECTOR(struct stack_row) stack_rows;
     uint32_t *last_stack_rows; /* By the profile's stack. */
-    struct map root_rows;   /* By name and enum root_frame, a row of the table `location`. */
+    struct map root_rows;      /* By name and enum root_frame, a row of the table `location`. */
     uint32_t last_stack_node;
     VECTOR(stack_id) unstored; /* Scratch space. */
     string_id kind_words[FRAME_KIND_COUNT], method_words[METHOD_COUNT], cause_words[CAUSE_COUNT];

@@ -41,9 +41,10 @@ static inline const struct cached_caller *find_caller(const struct dump_walk *wa
 }
 
 /* Inlined, so that the most common word size and byte order are constants. */
-static inline __attribute__((always_inline)) void
-take_steps(const struct dump_walk *walk, struct walk_position *at,
-           struct trace *trace, unsigned word_size, bool big_endian)
+static inline __attribute__((always_inline)) void take_steps(const struct dump_walk *walk,
+                                                             struct walk_position *at,
+                                                             struct trace *trace,
+                                                             unsigned word_size, bool big_endian)
 {
     const struct stack_dump *dump = &walk->dump;
     const struct arch *arch = dump->arch;
@@ -103,8 +104,7 @@ take_steps(const struct dump_walk *walk, struct walk_position *at,
     at->min_sp = min_sp;
 }
 
-void take_fast_steps(const struct dump_walk *walk,
-                     struct walk_position *at, struct trace *trace)
+void take_fast_steps(const struct dump_walk *walk, struct walk_position *at, struct trace *trace)
 {
     const struct stack_dump *dump = &walk->dump;
     if (!at->site || dump->bytes.size < dump->arch->word_size)

@@ -10,8 +10,8 @@ enum {
     CACHED_CALLERS = 4096 /* 128 KB, which stays in the L2 cache. */
 };
 
-/* A site that follows a call. In the site table, a lookup is two loads that depend on each other and
- * mostly miss the processor's cache, so each thread keeps the ones that it has used last. */
+/* A site that follows a call. In the site table, a lookup is two loads that depend on each other
+ * and mostly miss the processor's cache, so each thread keeps the ones that it has used last. */
 struct cached_caller {
     const struct site_table *table;
     uint64_t address;
