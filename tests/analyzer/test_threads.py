@@ -8,6 +8,24 @@ from tests.support import floors, harness
 
 COMMANDS = (("fold", "--lines"), ("script", "-v"), ("doctor",), ("svg", "-o", "-"))
 
+RANDOM_WALK = """
+#include <time.h>
+unsigned long seed;
+void left(int), right(int);
+static inline __attribute__((always_inline)) void choose(int depth) {
+    if (!depth)
+        for (volatile int i = 0; i < 20000; i++);
+    else if ((seed = seed * 6364136223846793005 + 1) >> 40 & 1)
+        left(depth - 1);
+    else
+        right(depth - 1);
+}
+static inline __attribute__((always_inline)) void detour(int depth) { choose(depth); }
+__attribute__((noinline)) void left(int depth) { choose(depth); seed++; }
+__attribute__((noinline)) void right(int depth) { detour(depth); seed += 2; }
+int main(void) { while (clock() < CLOCKS_PER_SEC / 2) left(100); }
+"""
+
 
 class Threads(harness.TestCase):
     def check(self, *arguments):
@@ -59,6 +77,20 @@ class Threads(harness.TestCase):
         for jobs in (1, 16):
             self.assertTrue(self.reflame("fold", path, "-j", jobs).stdout == expected, jobs)
         self.check("svg", path, "-o", "-")
+
+    def test_inlined_frames_are_put_into_a_large_tree_in_pieces(self):
+        program = self.compile(RANDOM_WALK, "-g")
+        recording = self.record([program], call_graph="dwarf", frequency=4000)
+        plain, inlined = (harness.parse_folded(self.reflame("fold", recording, *options).stdout)
+                          for options in (["--no-inline"], ["-j", 16]))
+        deep = [stack for stack in plain if len(stack) > 100 and "main" in stack]
+        self.assertGreater(len(deep), 500)
+        frames = {"left": ("left", "choose"), "right": ("right", "detour", "choose")}
+        starts = {stack[stack.index("main"):][:180] for stack in inlined if "main" in stack}
+        for stack in deep:
+            expected = tuple(name for frame in stack[stack.index("main"):]
+                             for name in frames.get(frame, [frame]))
+            self.assertIn(expected[:180], starts)
 
     def test_a_compiler_with_cut_stacks(self):
         source = self.write("a.cpp", "#include <map>\n#include <string>\n"

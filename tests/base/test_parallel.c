@@ -40,6 +40,24 @@ TEST(each_task_runs_once_and_finds_what_it_shares_made_once)
     }
 }
 
+static void count_range(void *context, size_t first, size_t end)
+{
+    struct work *work = context;
+    for (size_t index = first; index < end; index++)
+        work->runs[index]++;
+}
+
+TEST(ranges_cover_each_number_once)
+{
+    const size_t cases[][2] = {{0, 7}, {1, 7}, {7, 7}, {8, 7}, {TASKS - 1, 1}, {TASKS - 1, 64}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct work work = {0};
+        parallel_for_ranges(8, cases[i][0], cases[i][1], count_range, &work);
+        for (size_t index = 0; index < TASKS; index++)
+            assert_int_equal(work.runs[index], index < cases[i][0]);
+    }
+}
+
 enum {
     THREADS = 8,
     OUTER = 20,
@@ -97,6 +115,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_and_finds_what_it_shares_made_once),
+        cmocka_unit_test(ranges_cover_each_number_once),
         cmocka_unit_test(nested_loops_share_one_pool),
         cmocka_unit_test(the_critical_path_is_that_of_the_longest_task),
     };

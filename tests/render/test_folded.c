@@ -141,6 +141,52 @@ TEST(a_node_sums_up_the_frames_merged_into_it)
     assert_int_equal(tree.nodes.items[merged->first_child].causes, 1 << CAUSE_NO_UNWIND_INFO);
 }
 
+/* Returns how many nodes it compared. */
+static size_t assert_wide_nodes_equal(const struct call_tree *whole, uint32_t node,
+                                      const struct call_tree *pruned, uint32_t twin, uint64_t least)
+{
+    assert_string_equal(call_tree_name(whole, node).text, call_tree_name(pruned, twin).text);
+    assert_int_equal(whole->nodes.items[node].total, pruned->nodes.items[twin].total);
+    if (whole->nodes.items[node].total < least)
+        return 1;
+    assert_int_equal(whole->nodes.items[node].self, pruned->nodes.items[twin].self);
+    size_t count = 1;
+    twin = pruned->nodes.items[twin].first_child;
+    CALL_TREE_EACH_CHILD (child, whole, node) {
+        count += assert_wide_nodes_equal(whole, child, pruned, twin, least);
+        twin = pruned->nodes.items[twin].next_sibling;
+    }
+    assert_int_equal(twin, 0);
+    return count;
+}
+
+/* Call sites split each name into three nodes, of which none may be wide before they merge. */
+TEST(pruning_changes_nothing_in_wide_nodes_or_their_children)
+{
+    CLEANUP(profile_free) struct profile profile = {0};
+    uint64_t seed = 1;
+    for (int i = 0; i < 5000; i++) {
+        CLEANUP(writer_free) struct writer text = {0};
+        for (size_t depth = 1 + random_below(&seed, 12); depth--;)
+            write_format(&text, "f%d|%d%s", (int)random_below(&seed, 1 + random_below(&seed, 4)),
+                         (int)random_below(&seed, 3), depth ? ";" : "");
+        ADD_SAMPLE(&profile, writer_text(&text), .comm = i % 3 ? "a" : "b", .tid = i % 3,
+                   .weight = 1 + random_below(&seed, 30));
+    }
+    CLEANUP(view_free) struct view view;
+    assert_ok(view_init(&view, &profile, &(struct view_options){.threads = 4}));
+    uint64_t total = view.total.kept.weight, least = total / 300;
+    AUTO_FREE double *shares = NEW_ARRAY(double, view.profile->entries.count);
+    for (size_t i = 0; i < view.profile->entries.count; i++)
+        shares[i] = (double)view.profile->entries.items[i].weight / total;
+    CLEANUP(call_tree_free) struct call_tree whole, pruned;
+    call_tree_build(&whole, &view, ESCAPE_SAFE, NULL);
+    call_tree_build(&pruned, &view, ESCAPE_SAFE,
+                    &(struct pruning){.shares = shares, .least_share = (double)least / total});
+    assert_in_range(assert_wide_nodes_equal(&whole, 0, &pruned, 0, least), 300, pruned.nodes.count);
+    assert_true(pruned.nodes.count < whole.nodes.count / 4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -150,6 +196,7 @@ int main(void)
         cmocka_unit_test(root_frames_follow_the_options),
         cmocka_unit_test(frame_names_follow_the_options),
         cmocka_unit_test(a_node_sums_up_the_frames_merged_into_it),
+        cmocka_unit_test(pruning_changes_nothing_in_wide_nodes_or_their_children),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

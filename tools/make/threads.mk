@@ -3,4 +3,5 @@
 .PHONY: test-threads
 test-threads:
 	$(MAKE) test BUILD=$(BUILD)/threads SANITIZE=thread CFLAGS='-O1 -g' \
-		ONLY='test_parallel test_pipeline test_threads test_large_debug_info test_recorded test_sum'
+		ONLY='test_parallel test_pipeline test_stitcher test_threads \
+		      test_large_debug_info test_recorded test_sum'

@@ -80,6 +80,19 @@ TEST(a_slot_seen_before_and_after_with_one_caller_gives_it)
     assert_stitched(scene, cut, "main left? work inner leaf");
 }
 
+TEST(equal_cut_stacks_differ_where_the_evidence_depends_on_the_time)
+{
+    SCENE(scene, TWO_CALLERS);
+    size_t before = scene_sample(&scene, "main left | work=2,7 inner leaf");
+    scene_sample(&scene, "main left work=1,7 other");
+    size_t between = scene_sample(&scene, "main left | work=2,7 inner leaf");
+    scene_sample(&scene, "main left work=3,7 other");
+    size_t after = scene_sample(&scene, "main left | work=2,7 inner leaf");
+    assert_stitched(scene, before, "| work inner leaf");
+    assert_stitched(scene, between, "main left? work inner leaf");
+    assert_stitched(scene, after, "| work inner leaf");
+}
+
 TEST(a_slot_seen_in_many_calls_with_one_caller_gives_it)
 {
     SCENE(scene, TWO_CALLERS);
@@ -325,6 +338,31 @@ TEST(samples_keep_their_order_through_many_turns_of_the_queue)
         assert_stitched(scene, i, stacks[i % 3][1]);
 }
 
+/* By then only one sample in eight is indexed whole. Each call here is shown by one sample. */
+TEST(late_in_a_recording_the_neighbours_of_a_cut_stack_still_serve)
+{
+    enum {
+        ROUNDS = 16
+    };
+    for (unsigned threads = 1; threads <= 16; threads *= 16) {
+        SCENE(scene, TWO_CALLERS);
+        scene.threads = threads;
+        size_t cuts[ROUNDS];
+        for (int round = 0; round < ROUNDS; round++) {
+            for (int i = 0; i < (round ? 500 : 3000); i++)
+                scene_sample(&scene, "main");
+            const char *caller = round % 2 ? "left" : "right";
+            AUTO_FREE char *whole = mem_format("main %s work=%d inner", caller, round + 1);
+            AUTO_FREE char *cut = mem_format("main %s | work=%d inner leaf", caller, round + 1);
+            scene_sample(&scene, whole);
+            cuts[round] = scene_sample(&scene, cut);
+        }
+        for (int round = 0; round < ROUNDS; round++)
+            assert_stitched(scene, cuts[round],
+                            round % 2 ? "main left work inner leaf" : "main right work inner leaf");
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -335,6 +373,7 @@ int main(void)
         cmocka_unit_test(a_large_dump_of_another_event_serves_far_ahead),
         cmocka_unit_test(a_caller_with_two_call_sites_is_shown_without_one),
         cmocka_unit_test(a_slot_seen_before_and_after_with_one_caller_gives_it),
+        cmocka_unit_test(equal_cut_stacks_differ_where_the_evidence_depends_on_the_time),
         cmocka_unit_test(a_slot_seen_in_many_calls_with_one_caller_gives_it),
         cmocka_unit_test(a_slot_seen_once_gives_nothing_to_a_rare_stack),
         cmocka_unit_test(a_slot_seen_once_serves_a_common_stack),
@@ -358,6 +397,7 @@ int main(void)
         cmocka_unit_test(a_function_that_no_sample_shows_fills_the_gap_above_a_large_frame),
         cmocka_unit_test(a_gap_that_two_functions_fill_stays_open),
         cmocka_unit_test(samples_keep_their_order_through_many_turns_of_the_queue),
+        cmocka_unit_test(late_in_a_recording_the_neighbours_of_a_cut_stack_still_serve),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
