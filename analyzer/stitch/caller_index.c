@@ -10,7 +10,7 @@ enum {
     MAX_CALLS = 1 << 13,
     MAX_SLOTS = 1 << 15,
     MAX_FUNCTIONS = 1 << 15,
-    MAX_STACK_POINTERS = 1 << 11,
+    MAX_STACK_POINTERS = 1 << 13,
     MAX_SIBLING_SLOTS = 1 << 12,
     MAX_THREADS = 1 << 12,
     MAX_OBJECTS = 64,
