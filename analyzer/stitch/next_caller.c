@@ -113,15 +113,18 @@ static enum attestation attestation_of(struct continuation *at, const struct fra
     return has_one_caller || is_bracketed || slot->link.calls > 1 ? WEAKLY_ATTESTED : UNATTESTED;
 }
 
-/* A few samples in one of the caller's calls of a function do not show that this is the same. */
-static bool has_other_call_site(struct continuation *at, const struct caller_link *link)
+/* As follow(), for a link that other samples took. If the caller has several calls of the function,
+ * that does not show which one this sample is in. */
+static void follow_to_function(struct continuation *at, const struct caller_link *link,
+                               enum frame_method method)
 {
-    struct site *caller = link->caller.site;
+    struct site *caller = link->caller.site, *callee = at->frame.site;
+    follow(at, link, method);
     if (link->site_varies || caller->call != CALL_DIRECT)
-        return false;
-    struct call_found found =
-        evidence_calls_without_jumps(at->query.evidence, caller, at->frame.site);
-    return found.reach == REACH_YES && found.site != caller;
+        return;
+    struct call_found found = evidence_calls_without_jumps(at->query.evidence, caller, callee);
+    if (found.reach == REACH_YES && found.site != caller)
+        VECTOR_LAST(&at->trace->frames).site = evidence_function_site(caller);
 }
 
 static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
@@ -144,10 +147,8 @@ static bool follow_slot(struct continuation *at, const struct frame_slot *slot,
         mark_tentative(at);
     /* A recursion hands its registers on, so those of another sample's frames are no match. */
     bool keeps_hash = registers_fit(at, slot) || (at->saves_registers && !recurses);
-    struct caller_link link = slot->link;
-    link.site_varies |=
-        slot->link.calls < ENOUGH_CALLS && !recurses && has_other_call_site(at, &link);
-    follow(at, &link, METHOD_BRIDGED);
+    (slot->link.calls < CERTAIN_CALLS ? follow_to_function : follow)(at, &slot->link,
+                                                                     METHOD_BRIDGED);
     at->has_saved_hash &= keeps_hash;
     at->hash_is_borrowed |= slot->link.calls < CERTAIN_CALLS;
     return true;
@@ -225,7 +226,7 @@ bool add_next_caller(struct continuation *at)
     if (slot && slot->link.disputed)
         return false;
     if (call && at->saves_registers) {
-        follow(at, call, METHOD_STITCHED);
+        follow_to_function(at, call, METHOD_STITCHED);
         return true;
     }
     struct function_history function = caller_index_function(index, at->frame.site);

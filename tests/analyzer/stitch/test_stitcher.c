@@ -93,15 +93,18 @@ TEST(equal_cut_stacks_differ_where_the_evidence_depends_on_the_time)
     assert_stitched(scene, after, "| work inner leaf");
 }
 
-TEST(a_slot_seen_in_many_calls_with_one_caller_gives_it)
+TEST(a_slot_seen_in_several_calls_gives_the_caller_and_in_many_its_call_site)
 {
-    SCENE(scene, TWO_CALLERS);
-    for (int i = 0; i < 40; i++) {
-        AUTO_FREE char *stack = mem_format("main left work=%d,7 other", i + 10);
-        scene_sample(&scene, stack);
+    for (int calls = 10; calls <= 40; calls *= 4) {
+        SCENE(scene, TWO_CALLERS);
+        for (int i = 0; i < calls; i++) {
+            AUTO_FREE char *stack = mem_format("main left work=%d,7 other", i + 10);
+            scene_sample(&scene, stack);
+        }
+        size_t cut = scene_sample(&scene, "main left | work=2,7 inner leaf");
+        assert_stitched(scene, cut,
+                        calls == 10 ? "main left? work inner leaf" : "main left work inner leaf");
     }
-    size_t cut = scene_sample(&scene, "main left | work=2,7 inner leaf");
-    assert_stitched(scene, cut, "main left work inner leaf");
 }
 
 TEST(a_slot_seen_once_gives_nothing_to_a_rare_stack)
@@ -374,7 +377,7 @@ int main(void)
         cmocka_unit_test(a_caller_with_two_call_sites_is_shown_without_one),
         cmocka_unit_test(a_slot_seen_before_and_after_with_one_caller_gives_it),
         cmocka_unit_test(equal_cut_stacks_differ_where_the_evidence_depends_on_the_time),
-        cmocka_unit_test(a_slot_seen_in_many_calls_with_one_caller_gives_it),
+        cmocka_unit_test(a_slot_seen_in_several_calls_gives_the_caller_and_in_many_its_call_site),
         cmocka_unit_test(a_slot_seen_once_gives_nothing_to_a_rare_stack),
         cmocka_unit_test(a_slot_seen_once_serves_a_common_stack),
         cmocka_unit_test(weak_evidence_is_dropped_unless_it_completes_the_stack),
