@@ -1,5 +1,5 @@
-/* The traces of a run of samples, on their way from the unwinder to the collector. Zeroed is empty.
- */
+/* The traces of a run of samples, on their way from the unwinder to the collector. Zeroed is
+ * empty. */
 #pragma once
 
 #include "analyzer/sample.h"

@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 enum {
-    /* At these limits the tables take 5 MB. Larger ones complete few more stacks of a compiler,
+    /* At these limits the tables take 6 MB. Larger ones complete few more stacks of a compiler,
      * and are slower, since they leave the processor's cache. */
     MAX_CALLS = 1 << 13,
     MAX_SLOTS = 1 << 15,

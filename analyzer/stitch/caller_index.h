@@ -3,10 +3,11 @@
  * A frame is looked up in two ways:
  *  - by its slot: the function and the CFA;
  *  - by its call: the slot, the return address and the callee-saved registers. Two frames that
- * agree in all of these are nearly always one activation of the function. Threads need no place in
- * the key, since their stacks lie apart, and a coroutine keeps its slots when it moves to another
- * thread. Only frames that were unwound from a dump are indexed, never stitched ones. The least
- * recently used entries are evicted. */
+ *    agree in all of these are nearly always one activation of the function.
+ *
+ * Threads need no place in the key, since their stacks lie apart, and a coroutine keeps its slots
+ * when it moves to another thread. Only frames that were unwound from a dump are indexed, never
+ * stitched ones. The least recently used entries are evicted. */
 #pragma once
 
 #include "analyzer/sample.h"
