@@ -18,7 +18,9 @@ enum {
 /* One line of the processor's cache. Keys are long enough to stand for themselves. */
 struct cache_set {
     uint64_t keys[CACHE_WAYS]; /* 0 if the way is free. */
-    _Atomic uint64_t used[CACHE_WAYS];
+    /* Where the time wraps around, items are only evicted too early for a while. */
+    _Atomic uint32_t used[CACHE_WAYS];
+    uint32_t items[CACHE_WAYS];
 };
 
 /* Set the first two members and zero the rest. */
@@ -26,9 +28,10 @@ struct cache {
     uint32_t item_size;
     uint32_t max_sets; /* A power of two. */
 
-    uint32_t set_count, claims;
+    /* Most ways are free until the cache has its full size, so they have no item of their own. */
+    uint32_t set_count, item_count;
     struct cache_set *sets;
-    char *items;
+    char *items; /* There is room for the next power of two. */
 };
 
 #define CACHE_OF(type, max_items) \
@@ -38,18 +41,18 @@ void cache_free(struct cache *cache);
 
 static inline size_t cache_bytes(const struct cache *cache)
 {
-    return cache->set_count * (sizeof *cache->sets + (size_t)CACHE_WAYS * cache->item_size);
+    return cache->set_count * sizeof *cache->sets + (size_t)cache->item_count * cache->item_size;
 }
 
 /* The cache must not be empty. */
-static inline size_t cache_set_of(const struct cache *cache, uint64_t key)
+static inline struct cache_set *cache_set_of(const struct cache *cache, uint64_t key)
 {
-    return key >> 32 & (cache->set_count - 1);
+    return &cache->sets[key >> 32 & (cache->set_count - 1)];
 }
 
-static inline void *cache_item(const struct cache *cache, size_t set, unsigned way)
+static inline void *cache_item(const struct cache *cache, const struct cache_set *set, unsigned way)
 {
-    return cache->items + (set * CACHE_WAYS + way) * cache->item_size;
+    return cache->items + (size_t)set->items[way] * cache->item_size;
 }
 
 /* The key's way, or CACHE_WAYS. Branches would be mispredicted here, and in the next function. */
@@ -64,9 +67,10 @@ static inline unsigned cache_oldest_way(const struct cache_set *set)
 {
     uint64_t oldest = UINT64_MAX;
 #pragma GCC unroll 4
-    for (unsigned way = 0; way < CACHE_WAYS; way++)
-        oldest = min_u64(
-            oldest, atomic_load_explicit(&set->used[way], memory_order_relaxed) * CACHE_WAYS + way);
+    for (unsigned way = 0; way < CACHE_WAYS; way++) {
+        uint64_t used = atomic_load_explicit(&set->used[way], memory_order_relaxed);
+        oldest = min_u64(oldest, used * CACHE_WAYS + way);
+    }
     return oldest % CACHE_WAYS;
 }
 
@@ -74,46 +78,48 @@ static inline unsigned cache_oldest_way(const struct cache_set *set)
 static inline void cache_prefetch_set(const struct cache *cache, uint64_t key)
 {
     if (LIKELY(cache->set_count))
-        __builtin_prefetch(&cache->sets[cache_set_of(cache, key)], 1);
+        __builtin_prefetch(cache_set_of(cache, key), 1);
 }
 
 static inline void cache_prefetch_item(const struct cache *cache, uint64_t key)
 {
     if (UNLIKELY(!cache->set_count))
         return;
-    size_t at = cache_set_of(cache, key);
-    unsigned way = cache_way_of(&cache->sets[at], key), oldest = cache_oldest_way(&cache->sets[at]);
-    __builtin_prefetch(cache_item(cache, at, way % CACHE_WAYS + way / CACHE_WAYS * oldest), 1);
+    const struct cache_set *set = cache_set_of(cache, key);
+    unsigned way = cache_way_of(set, key), oldest = cache_oldest_way(set);
+    __builtin_prefetch(cache_item(cache, set, way % CACHE_WAYS + way / CACHE_WAYS * oldest), 1);
 }
 
 /* The key's item or NULL. The pointer holds until the next claim. */
-static inline void *cache_find(const struct cache *cache, uint64_t key, uint64_t now)
+static inline void *cache_find(const struct cache *cache, uint64_t key, uint32_t now)
 {
     if (UNLIKELY(!cache->set_count))
         return NULL;
-    size_t at = cache_set_of(cache, key);
-    struct cache_set *set = &cache->sets[at];
+    struct cache_set *set = cache_set_of(cache, key);
     unsigned way = cache_way_of(set, key);
     if (way == CACHE_WAYS)
         return NULL;
     /* Threads that find the same item would otherwise take its line from each other. */
     if (atomic_load_explicit(&set->used[way], memory_order_relaxed) != now + CACHE_HIT_BONUS)
         atomic_store_explicit(&set->used[way], now + CACHE_HIT_BONUS, memory_order_relaxed);
-    return cache_item(cache, at, way);
+    return cache_item(cache, set, way);
 }
 
 /* Gives the key's set a free way, unless the cache is too large or too empty to grow. */
 void cache_make_room(struct cache *cache, uint64_t key);
+/* Returns the new item's number. */
+uint32_t cache_add_item(struct cache *cache);
 
 /* The item for a key that is not in the cache, for the caller to fill. */
-static inline void *cache_claim(struct cache *cache, uint64_t key, uint64_t now)
+static inline void *cache_claim(struct cache *cache, uint64_t key, uint32_t now)
 {
     if (UNLIKELY(cache->set_count < cache->max_sets))
         cache_make_room(cache, key);
-    size_t at = cache_set_of(cache, key);
-    struct cache_set *set = &cache->sets[at];
+    struct cache_set *set = cache_set_of(cache, key);
     unsigned way = cache_oldest_way(set);
+    if (!set->keys[way])
+        set->items[way] = cache_add_item(cache);
     set->keys[way] = key | 1;
     atomic_store_explicit(&set->used[way], now, memory_order_relaxed);
-    return cache_item(cache, at, way);
+    return cache_item(cache, set, way);
 }
