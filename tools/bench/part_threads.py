@@ -26,6 +26,11 @@ def gain_range(work: float, path: float, cores: int) -> str:
     return f"{work / (path + (work - path) / cores):.2f} to {min(cores, work / path):.2f}"
 
 
+def twice_at_once(command: Command) -> Command:
+    """Two runs that share nothing but the machine: the most that its second core can give."""
+    return ["sh", "-c", '"$@" & "$@" && wait $!', "sh", *command]
+
+
 def run(bench: Bench) -> None:
     if len(os.sched_getaffinity(0)) < 2:
         print("Not measured: there is only one core.")
@@ -34,10 +39,13 @@ def run(bench: Bench) -> None:
         recording = bench.recorder.record(workload)
         for name, command in (("fold --no-inline", bench.fold(recording)),
                               ("svg", [bench.reflame, recording])):
-            one, two = bench.measure({jobs: [*command, "-j", jobs] for jobs in "12"}).values()
+            alone = [*command, "-j", "1"]
+            one, two, both = bench.measure({"one": alone, "two": [*command, "-j", "2"],
+                                            "both": twice_at_once(alone)}).values()
             work, path = work_and_path(bench, command)
             print(f"     {workload}, {name}: one thread {one}; two {two}; gain "
-                  f"{one.seconds / two.seconds:.2f}\n"
+                  f"{one.seconds / two.seconds:.2f}, and of two separate runs "
+                  f"{2 * one.seconds / both.seconds:.2f}\n"
                   f"       work {work:.3f} s over critical path {path:.3f} s is {work / path:.2f}, "
                   f"which projects {gain_range(work, path, 2)} for two cores and "
                   f"{gain_range(work, path, MANY_CORES)} for {MANY_CORES}")
