@@ -7,8 +7,7 @@ enum {
     HUGE_PAGE_SIZE = 2 << 20 /* Wherever base pages have 4 KiB. */
 };
 
-/* For memory that is about to be written from end to end, which then takes far fewer page faults.
- */
+/* For memory that is about to be written from end to end: it takes far fewer page faults. */
 void pages_prefer_huge(const void *start, size_t size);
 /* Takes the page faults now, which is cheaper than one by one. It needs Linux 5.14. */
 void pages_populate(const void *start, size_t size);

@@ -200,11 +200,6 @@ struct error *elf_image_from_mapping(struct bytes bytes, struct elf_image **imag
     return create(bytes, (struct elf_storage){.is_file_backed = true}, image);
 }
 
-struct error *elf_image_adopt(void *memory, size_t size, struct elf_image **image)
-{
-    return create((struct bytes){memory, size}, (struct elf_storage){.adopted = memory}, image);
-}
-
 void elf_image_evict(const struct elf_image *image, struct bytes part)
 {
     if (image->storage->is_file_backed)
@@ -221,7 +216,6 @@ void elf_image_destroy(struct elf_image *image)
         error_destroy(storage->inflated[i].failure);
     }
     file_unmap(&storage->mapped);
-    free(storage->adopted);
     arena_free(&storage->arena);
     free(storage);
     free(image);

@@ -58,8 +58,6 @@ MUST_USE struct error *elf_image_open(int fd, struct elf_image **image);
 MUST_USE struct error *elf_image_from_memory(struct bytes bytes, struct elf_image **image);
 /* The same for bytes within a mapped file, which elf_image_evict() may then give back. */
 MUST_USE struct error *elf_image_from_mapping(struct bytes bytes, struct elf_image **image);
-/* Takes over memory from malloc, also when it fails. */
-MUST_USE struct error *elf_image_adopt(void *memory, size_t size, struct elf_image **image);
 /* Accepts NULL. */
 void elf_image_destroy(struct elf_image *image);
 DEFINE_CLEANUP(struct elf_image *, elf_image_destroy)

@@ -16,7 +16,6 @@ struct elf_storage {
     struct arena arena;
     /* The file's bytes, if they are the image's. */
     struct mapped_file mapped;
-    void *adopted;
     bool is_file_backed;
     atomic_bool lacked_memory;
     struct inflated_section *inflated; /* By section index. */

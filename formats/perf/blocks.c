@@ -88,8 +88,7 @@ void perf_block_pool_release(struct perf_block_pool *pool, uint64_t mark)
            retired[pool->first_retired]->last_use <= pool->released)
         give_back(pool, retired[pool->first_retired++]);
     if (pool->first_retired > pool->retired.count / 2) {
-        pool->retired.count -= pool->first_retired;
-        memmove(retired, retired + pool->first_retired, pool->retired.count * sizeof *retired);
+        VECTOR_DROP_FIRST(&pool->retired, pool->first_retired);
         pool->first_retired = 0;
     }
 }

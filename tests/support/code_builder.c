@@ -95,7 +95,8 @@ void test_binary_open(struct test_binary *binary)
         put_segment(binary, &at, PT_ARM_EXIDX, binary->exidx);
     if (binary->text.count)
         memcpy(file + TEXT_OFFSET, binary->text.items, binary->text.count);
-    if (elf_image_adopt(file, size, &binary->image))
+    binary->file = file;
+    if (elf_image_from_memory((struct bytes){file, size}, &binary->image))
         abort();
     binary->code = code_create(arch, binary->image,
                                (struct known_functions){function_at, each_function, binary});
@@ -106,6 +107,7 @@ void test_binary_free(struct test_binary *binary)
     if (binary->code)
         code_destroy(binary->code);
     elf_image_destroy(binary->image);
+    free(binary->file);
     VECTOR_FREE(&binary->text);
     VECTOR_FREE(&binary->functions);
 }

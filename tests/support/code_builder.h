@@ -18,6 +18,7 @@ struct test_binary {
     struct range exidx;             /* The part of the text that is .ARM.exidx. */
 
     /* Set by test_binary_open(). */
+    void *file;
     struct elf_image *image;
     struct code *code;
 };

@@ -167,9 +167,9 @@ TEST(a_cut_file_is_refused_or_known_to_be_damaged)
     CLEANUP(builder_free) struct builder elf = begin(0);
     struct bytes whole = finish(&elf);
     for (size_t size = 0; size < whole.size; size++) {
-        void *copy = memcpy(mem_alloc(size, 1), whole.data, size);
+        AUTO_FREE void *copy = memcpy(mem_alloc(size, 1), whole.data, size);
         CLEANUP(elf_image_destroy_cleanup) struct elf_image *image = NULL;
-        error_destroy(elf_image_adopt(copy, size, &image));
+        error_destroy(elf_image_from_memory((struct bytes){copy, size}, &image));
         assert_true(!image || image->sections_damaged);
         assert_int_equal(image && elf_image_has_code(image), size >= CODE_AT + CODE_SIZE);
     }
