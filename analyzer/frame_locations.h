@@ -2,8 +2,8 @@
  * and one for each call that was inlined there. */
 #pragma once
 
-#include "analyzer/analyzer.h"
 #include "analyzer/collector.h"
+#include "analyzer/options.h"
 
 struct frame_locations {
     VECTOR(uint32_t) ids; /* Those of a code, outermost first, are from starts[code] on. */

@@ -359,7 +359,7 @@ static struct painter painter_for(struct markup *markup, const struct picture *p
     };
 }
 
-struct drawing {
+struct box_drawing {
     struct picture *picture;
     const struct xml_library *xml;
     double least; /* As from least_size_of_element(). */
@@ -369,7 +369,7 @@ struct drawing {
 /* The paths come last, and are started first since they take longest. */
 static void draw_part(void *context, size_t task)
 {
-    const struct drawing *drawing = context;
+    const struct box_drawing *drawing = context;
     __auto_type parts = &drawing->picture->drawn_boxes;
     struct writer text = {0};
     struct markup markup;
@@ -388,7 +388,7 @@ static void draw_part(void *context, size_t task)
 
 void picture_draw_boxes(struct picture *picture, const struct xml_library *xml)
 {
-    struct drawing drawing = {
+    struct box_drawing drawing = {
         .picture = picture, .xml = xml, .least = least_size_of_element(&picture->boxes)};
     for (size_t i = picture->boxes.count; i-- > 0;)
         if (picture->boxes.items[i].size >= drawing.least)
