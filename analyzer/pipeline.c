@@ -46,6 +46,7 @@ struct pipeline {
     uint64_t sunk, stitched, held, unwound, claimed, filled;
     struct unwound_batch *queue[QUEUED_BATCHES]; /* NULL until that batch is unwound. */
     size_t queued_bytes;
+    size_t last_frames; /* Of the batch that was unwound last. */
     VECTOR(struct unwound_batch *) spare; /* The last is the likeliest to be in the cache. */
     VECTOR(struct unwinder *) unwinders;  /* Those not in use. */
     bool is_feeding, is_sinking, at_end, caller_waits;
@@ -208,9 +209,10 @@ static void unwind_next(struct pipeline *pipeline)
     struct unwinder *unwinder = pipeline->unwinders.count
                                     ? pipeline->unwinders.items[--pipeline->unwinders.count]
                                     : NEW(struct unwinder);
+    size_t last_frames = pipeline->last_frames;
     unlock_for_work(pipeline);
     critical_path_restart(batch_at(pipeline, number)->path);
-    trace_batch_clear(&result->traces);
+    trace_batch_reset(&result->traces, batch_at(pipeline, number)->samples.count, 2 * last_frames);
     struct unwind_info *kernel =
         unwind_batch(unwinder, batch_at(pipeline, number), &result->traces);
     stack_codes_make(&result->codes, &result->traces);
@@ -221,6 +223,7 @@ static void unwind_next(struct pipeline *pipeline)
     pthread_mutex_lock(&pipeline->lock);
     VECTOR_PUSH(&pipeline->unwinders, unwinder);
     pipeline->queue[number % QUEUED_BATCHES] = result;
+    pipeline->last_frames = result->traces.frames.count;
     pipeline->queued_bytes += trace_batch_bytes(&result->traces);
     while (pipeline->unwound < pipeline->claimed &&
            pipeline->queue[pipeline->unwound % QUEUED_BATCHES])

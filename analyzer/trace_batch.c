@@ -1,7 +1,10 @@
 #include "analyzer/trace_batch.h"
 
-void trace_batch_clear(struct trace_batch *batch)
+void trace_batch_reset(struct trace_batch *batch, size_t traces, size_t frames)
 {
+    VECTOR_RESERVE(&batch->traces, traces);
+    if (!batch->frames.items)
+        VECTOR_RESERVE(&batch->frames, frames);
     batch->traces.count = batch->frames.count = 0;
     batch->continuations.nodes.count = 0;
     batch->stitched_frames.count = batch->last_continuation.count = 0;

@@ -26,7 +26,9 @@ struct trace_batch {
     path_length path;                   /* When it was complete. */
 };
 
-void trace_batch_clear(struct trace_batch *batch);
+/* Empties it. A new one gets room for so many traces and frames, since growing to that step by step
+ * would touch twice the memory. */
+void trace_batch_reset(struct trace_batch *batch, size_t traces, size_t frames);
 void trace_batch_free(struct trace_batch *batch);
 
 void trace_batch_add(struct trace_batch *batch, const struct sample_facts *facts,

@@ -17,9 +17,16 @@ struct exported {
     uint64_t name;    /* A hash. */
 };
 
+/* Each half is read when it is first needed. Of most objects only the stubs are, and a C++ library
+ * exports many times as many functions as it imports. */
 struct linkage {
+    const struct elf_image *image; /* NULL if its calls cannot be followed. */
+    struct elf_symbols symbols;
+    bool has_exports, has_stubs;
+
     VECTOR(struct exported) exports; /* By address. */
     struct map export_by_name;       /* From a name's hash to an address. */
+
     plt_stubs stubs;
     struct map name_by_stub; /* From a stub's address to its name's hash. */
     struct map stub_by_name; /* From a name's hash to an index in `stubs`. */
@@ -29,6 +36,7 @@ void call_sites_free(struct call_sites *sites)
 {
     for (size_t i = 0; i < sites->linkages.count; i++) {
         struct linkage *linkage = sites->linkages.entries[i].value.pointer;
+        elf_symbols_free(&linkage->symbols);
         VECTOR_FREE(&linkage->exports);
         VECTOR_FREE(&linkage->stubs);
         map_free(&linkage->export_by_name);
@@ -65,46 +73,61 @@ static uint64_t name_hash(const struct elf_symbols *symbols, size_t index)
     return hash_bytes(name.text, name.length);
 }
 
-static void read_linkage(const struct elf_image *image, struct linkage *linkage)
+static struct linkage *linkage_of(struct call_sites *sites, struct unwind_info *info)
 {
-    CLEANUP(elf_symbols_free) struct elf_symbols symbols = {0};
-    error_destroy(elf_symbols_open(image, SHT_DYNSYM, &symbols));
-    for (size_t i = 0; i < symbols.count; i++) {
-        struct elf_symbol symbol = elf_symbol_at(&symbols, i);
+    union map_value *known = map_insert(&sites->linkages, info->object->index);
+    if (!known->pointer) {
+        struct linkage *linkage = known->pointer = NEW(struct linkage);
+        const struct elf_image *image = object_image(info->object);
+        if (image && code_has_caller_index(unwind_info_code(info))) {
+            linkage->image = image;
+            error_destroy(elf_symbols_open(image, SHT_DYNSYM, &linkage->symbols));
+        }
+    }
+    return known->pointer;
+}
+
+static const struct linkage *exports_of(struct call_sites *sites, struct unwind_info *info)
+{
+    struct linkage *linkage = linkage_of(sites, info);
+    if (linkage->has_exports)
+        return linkage;
+    linkage->has_exports = true;
+    for (size_t i = 0; i < linkage->symbols.count; i++) {
+        struct elf_symbol symbol = elf_symbol_at(&linkage->symbols, i);
         if (symbol.type == STT_FUNC && symbol.section != SHN_UNDEF)
             VECTOR_PUSH(&linkage->exports,
-                        (struct exported){.address = symbol.value, .name = name_hash(&symbols, i)});
+                        (struct exported){.address = symbol.value,
+                                          .name = name_hash(&linkage->symbols, i)});
     }
-    VECTOR_SORT(&linkage->exports, compare_leading_addresses);
+    sort_by_address(linkage->exports.items, linkage->exports.count, sizeof(struct exported));
     VECTOR_EACH (exported, &linkage->exports)
         map_insert(&linkage->export_by_name, exported->name)->number = exported->address;
-    plt_read(image, &linkage->stubs);
+    return linkage;
+}
+
+static const struct linkage *stubs_of(struct call_sites *sites, struct unwind_info *info)
+{
+    struct linkage *linkage = linkage_of(sites, info);
+    if (linkage->has_stubs || !linkage->image)
+        return linkage;
+    linkage->has_stubs = true;
+    plt_read(linkage->image, &linkage->stubs);
     /* With indirect branch tracking a function has two stubs, and calls go to the later one. */
     for (size_t i = 0; i < linkage->stubs.count; i++) {
         const struct plt_stub *stub = &linkage->stubs.items[i];
         if (!stub->symbol)
             continue;
-        map_insert(&linkage->stub_by_name, name_hash(&symbols, stub->symbol))->number = i;
-        map_insert(&linkage->name_by_stub, stub->range.start)->number =
-            name_hash(&symbols, stub->symbol);
+        uint64_t name = name_hash(&linkage->symbols, stub->symbol);
+        map_insert(&linkage->stub_by_name, name)->number = i;
+        map_insert(&linkage->name_by_stub, stub->range.start)->number = name;
     }
-}
-
-static const struct linkage *linkage_of(struct call_sites *sites, struct unwind_info *info)
-{
-    union map_value *known = map_insert(&sites->linkages, info->object->index);
-    if (!known->pointer) {
-        known->pointer = NEW(struct linkage);
-        const struct elf_image *image = object_image(info->object);
-        if (image && code_has_caller_index(unwind_info_code(info)))
-            read_linkage(image, known->pointer);
-    }
-    return known->pointer;
+    return linkage;
 }
 
 static uint64_t find_export(struct call_sites *sites, struct unwind_info *info, uint64_t name)
 {
-    const union map_value *address = map_find(&linkage_of(sites, info)->export_by_name, name);
+    const union map_value *address = map_find(&exports_of(sites, info)->export_by_name, name);
     return address ? address->number : 0;
 }
 
@@ -119,7 +142,7 @@ struct site *call_sites_callee(struct call_sites *sites, struct site *call,
     if (!code_is_stub(unwind_info_code(call->info), call->call_target))
         return site_at(call->info, call->call_target, SITE_FUNCTION);
     const union map_value *name =
-        map_find(&linkage_of(sites, call->info)->name_by_stub, call->call_target);
+        map_find(&stubs_of(sites, call->info)->name_by_stub, call->call_target);
     for (size_t i = 0; name && i < object_count; i++) {
         uint64_t address = find_export(sites, objects[i], name->number);
         if (address)
@@ -169,11 +192,11 @@ static void add_branch(void *sink, uint64_t source, bool is_call)
 static void add_stubs(struct call_sites *sites, struct caller_search *search,
                       struct entry_point entry, struct unwind_info *const *objects, size_t count)
 {
-    const struct linkage *own = linkage_of(sites, entry.info);
+    const struct linkage *own = exports_of(sites, entry.info);
     for (size_t at = COUNT_UP_TO(&own->exports, entry.range.start);
          at-- && own->exports.items[at].address == entry.range.start;) {
         for (size_t i = 0; i < count; i++) {
-            const struct linkage *other = linkage_of(sites, objects[i]);
+            const struct linkage *other = stubs_of(sites, objects[i]);
             const union map_value *stub =
                 map_find(&other->stub_by_name, own->exports.items[at].name);
             if (stub)

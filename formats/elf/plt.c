@@ -165,5 +165,5 @@ void plt_read(const struct elf_image *image, plt_stubs *stubs)
         if (stub.symbol || stub.target)
             VECTOR_PUSH(stubs, stub);
     }
-    VECTOR_SORT(stubs, compare_leading_addresses);
+    sort_by_address(stubs->items, stubs->count, sizeof *stubs->items);
 }
