@@ -8,10 +8,8 @@
 enum {
     /* The feeder is one thread's work at a time, so it goes first until so many batches wait.
      * Where it decompresses, it is the longest stage, and its pace is uneven. */
-    BACKLOG = 3,
+    BACKLOG = 2,
     BACKLOG_IF_COMPRESSED = 12,
-    /* Beyond those and one for each thread: how far the others may run ahead of a slow batch. */
-    SPARE_BATCHES = 2,
     /* The pace of the stitcher and the sink varies widely. They may fall behind by whichever of
      * these is reached first. What the stitcher holds back does not count for the bytes. */
     QUEUED_BATCHES = STITCHER_MAX_BATCHES + 256,
@@ -316,7 +314,8 @@ void pipeline_run(struct feeder *feeder, unsigned threads, bool stitches, struct
         .stitcher = stitches ? stitcher_create(threads) : NULL,
         .sink = sink,
         .threads = threads,
-        .batch_count = min_u64(threads + backlog + SPARE_BATCHES, QUEUED_BATCHES),
+        /* Half as many again as threads, so that the others can run ahead of a slow batch. */
+        .batch_count = min_u64(threads + threads / 2 + backlog, QUEUED_BATCHES),
         .backlog = backlog,
         .max_queued_bytes = QUEUED_BYTES + (size_t)threads * QUEUED_BYTES_PER_THREAD,
         .tasks = task_group_nested(),

@@ -122,6 +122,8 @@ static const struct linkage *stubs_of(struct call_sites *sites, struct unwind_in
         map_insert(&linkage->stub_by_name, name)->number = i;
         map_insert(&linkage->name_by_stub, stub->range.start)->number = name;
     }
+    elf_image_evict(linkage->image, linkage->symbols.entries);
+    elf_image_evict(linkage->image, linkage->symbols.strings);
     return linkage;
 }
 
