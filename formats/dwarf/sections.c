@@ -42,7 +42,8 @@ static struct error *load_section(struct loading *loading, enum dwarf_section ki
         sparse_info_read_ahead(sparse);
         return NULL;
     }
-    if (sparse && sparse_info_load(sparse, loading->request.targets, contents)) {
+    if (sparse &&
+        sparse_info_load(sparse, loading->request.targets, loading->request.threads, contents)) {
         loading->sections->sparse_info = sparse;
         return NULL;
     }

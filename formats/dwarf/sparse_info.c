@@ -5,6 +5,7 @@
 #include "base/cursor.h"
 #include "base/pages.h"
 #include "base/parallel.h"
+#include "base/sorted.h"
 #include "base/vector.h"
 #include "formats/dwarf/aranges.h"
 
@@ -125,16 +126,39 @@ void sparse_info_read_ahead(struct sparse_info *info)
     }
 }
 
-/* The units that are listed, and for none of the addresses. */
-static struct map find_unwanted(const struct sparse_info *info, const struct dwarf_targets *targets)
+struct load {
+    struct sparse_info *info;
+    struct map unwanted; /* The units that are listed, and for none of the addresses. */
+    VECTOR(struct listed_unit {
+        uint64_t start; /* First, for base/sorted.h. */
+        bool is_wanted;
+    }) listed; /* In order. */
+};
+
+static void choose_units(struct load *load, const struct dwarf_targets *targets)
 {
-    struct map unwanted = {0};
+    const struct elf_image *image = load->info->image;
     AUTO_FREE uint64_t *units = NEW_ARRAY(uint64_t, targets->count);
-    dwarf_read_aranges(elf_image_contents(info->image, ".debug_aranges"), info->image->big_endian,
-                       targets, units, &unwanted);
+    dwarf_read_aranges(elf_image_contents(image, ".debug_aranges"), image->big_endian, targets,
+                       units, &load->unwanted);
+    for (size_t i = 0; i < load->unwanted.count; i++)
+        VECTOR_PUSH(&load->listed, (struct listed_unit){.start = load->unwanted.entries[i].key});
     for (size_t i = 0; i < targets->count; i++)
-        map_remove(&unwanted, units[i]);
-    return unwanted;
+        map_remove(&load->unwanted, units[i]);
+    VECTOR_EACH (unit, &load->listed)
+        unit->is_wanted = !map_find(&load->unwanted, unit->start);
+    sort_by_address(load->listed.items, load->listed.count, sizeof *load->listed.items);
+}
+
+/* Page faults are a quarter of the time of inflating, so another thread takes them beforehand. */
+static void populate_wanted(const struct load *load)
+{
+    uint64_t size = load->info->section.size;
+    VECTOR_EACH (unit, &load->listed) {
+        uint64_t end = unit == &VECTOR_LAST(&load->listed) ? size : min_u64(unit[1].start, size);
+        if (unit->is_wanted && unit->start < end && !load->info->has_failed)
+            pages_populate(load->info->data + unit->start, end - unit->start);
+    }
 }
 
 static bool read_rest(struct sparse_info *info, const struct map *unwanted)
@@ -158,22 +182,36 @@ static bool read_rest(struct sparse_info *info, const struct map *unwanted)
     return section_stream_finish(info->stream);
 }
 
-bool sparse_info_load(struct sparse_info *info, const struct dwarf_targets *targets,
-                      struct bytes *contents)
+static void inflate_wanted(const struct load *load)
 {
-    info->is_wanted = true;
-    if (info->has_failed)
-        return false;
-    CLEANUP(map_free) struct map unwanted = find_unwanted(info, targets);
+    struct sparse_info *info = load->info;
     SCOPED_LOCK(&info->lock);
     if (info->stream && !info->has_failed) {
-        info->has_failed = !read_rest(info, &unwanted);
+        info->has_failed = !read_rest(info, &load->unwanted);
         section_stream_close(TAKE(info->stream));
         elf_image_evict(info->image, info->section.stream);
     }
     VECTOR_EACH (unit, &info->left_out)
-        if (!map_find(&unwanted, unit->start))
+        if (!map_find(&load->unwanted, unit->start))
             info->has_failed = true;
+}
+
+static void load_part(void *load, size_t part)
+{
+    (part ? populate_wanted : inflate_wanted)(load);
+}
+
+bool sparse_info_load(struct sparse_info *info, const struct dwarf_targets *targets,
+                      unsigned threads, struct bytes *contents)
+{
+    bool is_first = !atomic_exchange(&info->is_wanted, true);
+    if (info->has_failed)
+        return false;
+    struct load load = {.info = info};
+    choose_units(&load, targets);
+    parallel_for(threads, is_first ? 2 : 1, load_part, &load);
+    map_free(&load.unwanted);
+    VECTOR_FREE(&load.listed);
     *contents = (struct bytes){info->data, info->section.size};
     return !info->has_failed;
 }

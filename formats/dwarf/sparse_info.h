@@ -28,7 +28,7 @@ void sparse_info_read_ahead(struct sparse_info *info);
 /* Gives the section with the units for these addresses. Fails if the section is damaged, or if an
  * earlier call left out a unit that is now needed, and from then on. */
 bool sparse_info_load(struct sparse_info *info, const struct dwarf_targets *targets,
-                      struct bytes *contents);
+                      unsigned threads, struct bytes *contents);
 
 /* Whether a loaded section holds the entry at this address. If not, the section has failed. An
  * address outside the section counts as held. */
