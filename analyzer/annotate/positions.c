@@ -101,8 +101,7 @@ static int compare_queries(const void *a, const void *b)
     return COMPARE(first->is_target, second->is_target) ?: COMPARE(first->address, second->address);
 }
 
-/* Targets are named apart, by symbols alone, since their units would otherwise be read for nothing.
- */
+/* Targets are named apart, by symbols alone, so that their units are not read for nothing. */
 void find_positions(struct code_listing *listing, struct id_index *frame_index,
                     struct unwind_info *info, const struct analyzer_options *options,
                     position_queries *queries)

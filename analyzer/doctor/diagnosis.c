@@ -23,6 +23,7 @@ struct finding_tally {
     struct map finding_index, function_index;
     VECTOR(struct sample_count) counts; /* By finding. */
     VECTOR(struct function_count) functions;
+    uint32_t *known_functions; /* By location: an index into `functions` plus one, or 0. */
 };
 
 static uint32_t finding_for(struct finding_tally *tally, enum cause cause, uint32_t object)
@@ -49,18 +50,18 @@ static bool count_once(struct sample_count *count, size_t entry, uint64_t sample
     return true;
 }
 
-static void count_frame(struct finding_tally *tally, size_t entry_id, enum cause cause,
-                        uint32_t object, uint32_t location_id)
+static void count_finding(struct finding_tally *tally, size_t entry_id, uint32_t finding)
 {
     const struct profile *profile = tally->profile;
     const struct profile_entry *entry = &profile->entries.items[entry_id];
-    uint32_t finding = finding_for(tally, cause, object);
     if (count_once(&tally->counts.items[finding], entry_id, entry->samples) && entry->stack &&
         profile_leaf(profile, entry->stack)->kind == FRAME_KERNEL)
         tally->diagnosis->findings.items[finding].in_kernel += entry->samples;
-    if (location_id == NO_ID)
-        return;
-    const struct location *location = &profile->locations.items[location_id];
+}
+
+static uint32_t function_for(struct finding_tally *tally, uint32_t finding, uint32_t location_id)
+{
+    const struct location *location = &tally->profile->locations.items[location_id];
     uint64_t function = location->kind == FRAME_UNKNOWN ? location->address : location->name;
     union map_value *index = map_insert(&tally->function_index, hash_combine(finding, function));
     if (!index->number) {
@@ -68,7 +69,28 @@ static void count_frame(struct finding_tally *tally, size_t entry_id, enum cause
                     (struct function_count){.finding = finding, .location = location_id});
         index->number = tally->functions.count;
     }
-    count_once(&tally->functions.items[index->number - 1].count, entry_id, entry->samples);
+    return index->number - 1;
+}
+
+/* A frame that has a cause counts for its own function, and a gap for that of its callee. */
+static void count_frame(struct finding_tally *tally, size_t entry_id, uint32_t frame,
+                        uint32_t callee)
+{
+    const struct location *location = &tally->profile->locations.items[frame];
+    uint32_t *known = &tally->known_functions[frame], function = *known - 1;
+    if (!*known) {
+        uint32_t finding = finding_for(tally, location->cause, location->object);
+        bool is_gap = location->kind == FRAME_GAP;
+        if (is_gap && callee == NO_ID) {
+            count_finding(tally, entry_id, finding);
+            return;
+        }
+        function = function_for(tally, finding, is_gap ? callee : frame);
+        *known = is_gap ? 0 : function + 1;
+    }
+    struct function_count *counted = &tally->functions.items[function];
+    count_finding(tally, entry_id, counted->finding);
+    count_once(&counted->count, entry_id, tally->profile->entries.items[entry_id].samples);
 }
 
 static void count_entry(struct finding_tally *tally, size_t entry_id)
@@ -76,18 +98,19 @@ static void count_entry(struct finding_tally *tally, size_t entry_id)
     const struct profile *profile = tally->profile;
     const struct profile_entry *entry = &profile->entries.items[entry_id];
     if (sample_lacks_call_graph(profile, entry))
-        count_frame(tally, entry_id, CAUSE_NO_CALL_GRAPH, NO_ID, NO_ID);
-    uint32_t callee = NO_ID;
+        count_finding(tally, entry_id, finding_for(tally, CAUSE_NO_CALL_GRAPH, NO_ID));
+    uint32_t callee = NO_ID, last_object = NO_ID;
     for (stack_id stack = entry->stack; stack != EMPTY_STACK;) {
         struct stack_node node = stack_tree_node(&profile->stacks, stack);
         const struct location *location = &profile->locations.items[node.frame];
         bool is_gap = location->kind == FRAME_GAP;
         if (location->cause)
-            count_frame(tally, entry_id, location->cause, location->object,
-                        is_gap ? callee : node.frame);
-        if (!is_gap && location->object != NO_ID && tally->object_causes[location->object])
-            count_frame(tally, entry_id, tally->object_causes[location->object], location->object,
-                        NO_ID);
+            count_frame(tally, entry_id, node.frame, callee);
+        uint32_t object = is_gap ? NO_ID : location->object;
+        if (object != last_object && object != NO_ID && tally->object_causes[object])
+            count_finding(tally, entry_id,
+                          finding_for(tally, tally->object_causes[object], object));
+        last_object = object;
         callee = is_gap ? NO_ID : node.frame;
         stack = node.caller;
     }
@@ -155,12 +178,14 @@ static void count_frames(struct diagnosis *diagnosis)
         .diagnosis = diagnosis,
         .profile = profile,
         .object_causes = NEW_ARRAY(uint8_t, profile->objects.count),
+        .known_functions = NEW_ARRAY(uint32_t, profile->locations.count),
     };
     match_objects(&tally);
     for (size_t i = 0; i < profile->entries.count; i++)
         count_entry(&tally, i);
     fill_findings(&tally);
     free(tally.object_causes);
+    free(tally.known_functions);
     map_free(&tally.finding_index);
     map_free(&tally.function_index);
     VECTOR_FREE(&tally.counts);

@@ -23,13 +23,20 @@ struct frame_counts {
 
 static struct frame_counts *count_frames(const struct profile *profile)
 {
+    AUTO_FREE struct frame_counts *own = NEW_ARRAY(struct frame_counts, profile->locations.count);
+    for (size_t id = 0; id < profile->locations.count; id++) {
+        const struct location *location = &profile->locations.items[id];
+        own[id] = (struct frame_counts){.methods = 1U << location->method,
+                                        .frames = location->kind != FRAME_GAP,
+                                        .unnamed = location->cause && location->kind != FRAME_GAP};
+    }
     struct frame_counts *counts = NEW_ARRAY(struct frame_counts, stack_tree_size(&profile->stacks));
     for (stack_id id = 1; id < stack_tree_size(&profile->stacks); id++) {
-        const struct location *location = profile_leaf(profile, id);
-        counts[id] = counts[stack_tree_node(&profile->stacks, id).caller];
-        counts[id].methods |= 1U << location->method;
-        counts[id].frames += location->kind != FRAME_GAP;
-        counts[id].unnamed += location->cause && location->kind != FRAME_GAP;
+        struct stack_node node = stack_tree_node(&profile->stacks, id);
+        struct frame_counts outer = counts[node.caller], added = own[node.frame];
+        counts[id] = (struct frame_counts){.methods = outer.methods | added.methods,
+                                           .frames = outer.frames + added.frames,
+                                           .unnamed = outer.unnamed + added.unnamed};
     }
     return counts;
 }
