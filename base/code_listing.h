@@ -34,8 +34,8 @@ struct listed_instruction {
      * that has a `problem`, it may be "", and `size` is 0. */
     string_id text;
     uint32_t frame; /* The innermost. */
-    /* Where a jump or call goes, as a function's name and an offset. The name is "" if not known.
-     */
+    /* Where a jump or call goes, as a function's name and an offset. The name is "" if not
+     * known. */
     string_id target_name;
     uint32_t target_offset;
     uint32_t target; /* That instruction's index, if it is in the same range; or NO_ID. */

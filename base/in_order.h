@@ -1,6 +1,6 @@
 /* Makes items side by side on the pool, and consumes them one at a time in their order. No thread
- * waits for its turn, so while one large item is made the other threads are free to help with it.
- */
+ * waits for its turn, so while one large item is made the other threads are free to help with
+ * it. */
 #pragma once
 
 #include "base/common.h"

@@ -25,8 +25,8 @@ double median(double *values, size_t count)
 }
 
 /* The regularized incomplete beta function I_x(a, b) for x < (a + 1) / (a + b + 2), where its
- * continued fraction converges quickly: 1 / (1 + d1 / (1 + d2 / ...)), evaluated by Lentz's method.
- */
+ * continued fraction converges quickly: 1 / (1 + d1 / (1 + d2 / ...)), evaluated by Lentz's
+ * method. */
 static double beta_by_fraction(double x, double a, double b)
 {
     double fraction = 1, c = 1, d = 0;

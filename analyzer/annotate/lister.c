@@ -59,8 +59,8 @@ static void ask_about_target(struct object_lister *self, const struct function_c
         (instruction->role == INSTRUCTION_CALL || instruction->target - index <= 1))
         instruction->target = NO_ID, instruction->closes_loop = false;
     else if (target != TARGET_UNKNOWN) {
-        /* Generated code that was overwritten has object addresses of its own, but not its callees.
-         */
+        /* Generated code that was overwritten has object addresses of its own, but not its
+         * callees. */
         bool slides = self->code.info->object->kind != OBJECT_JIT || instruction->target != NO_ID;
         VECTOR_PUSH(&self->queries,
                     (struct position_query){.address = target + (slides ? function->slide : 0),

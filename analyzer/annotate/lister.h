@@ -9,8 +9,8 @@
 struct object_store;
 
 struct listing_request {
-    /* Its objects must still be in the store: read it with `keep_objects`. It need not have lines.
-     */
+    /* Its objects must still be in the store: read it with `keep_objects`. It need not have
+     * lines. */
     const struct profile *profile;
     const bool *is_wanted; /* By location. Those that are not from a recording are passed over. */
     bool no_source;        /* No source file is looked for. */

@@ -25,8 +25,8 @@ static void on_noreturn_call(void *context, uint64_t return_address)
 /* A path has left the function out of balance, with the stack pointer at `sp`. The usual cause is
  * that it fell through from a call that does not return, such as to abort(), into the next
  * function. That function leaves with the stack as it was at the call, and its own calls are
- * deeper. So the call at fault is the latest one made at this depth. Returns whether there is one.
- */
+ * deeper. So the call at fault is the latest one made at this depth. Returns whether there is
+ * one. */
 static bool mark_latest_call_noreturn(struct dataflow *dataflow, uint64_t address,
                                       struct abstract_value sp)
 {

@@ -125,8 +125,8 @@ static void jump(struct interpreter *interpreter, const struct instruction *inst
         interpreter->visitor->exit(interpreter->context, instruction, target, state);
 }
 
-/* Runs a helper (see enum helper) as part of its caller. If that fails, nothing is known any more.
- */
+/* Runs a helper (see enum helper) as part of its caller. If that fails, nothing is known any
+ * more. */
 static void run_helper(struct interpreter *interpreter, const struct instruction *call)
 {
     struct decoder helper = interpreter->decoder;

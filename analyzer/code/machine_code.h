@@ -70,8 +70,8 @@ bool machine_code_is_thumb(const struct machine_code *text, struct range range);
 bool machine_code_constant(const struct machine_code *text, uint64_t address, int size,
                            int64_t *number);
 
-/* Whether a constant is high enough to be the address of the GOT, which linkers put after the code.
- */
+/* Whether a constant is high enough to be the address of the GOT, which linkers put after the
+ * code. */
 bool machine_code_may_be_got(const struct machine_code *text, uint64_t address);
 
 /* The size of the PLT stub that starts at the address, or 0. */

@@ -6,8 +6,8 @@ enum {
     /* In bytes. Start-up code (crt1.o and its neighbours) fits. Probing a larger gap would cost
      * more than reading the tables. */
     MAX_SMALL_GAP = 512,
-    /* Functions with CFI are seldom shorter than this many bytes, so probes do not pass over them.
-     */
+    /* Functions with CFI are seldom shorter than this many bytes, so probes do not pass over
+     * them. */
     GAP_PROBE_STEP = 8,
     /* The bytes of code that may be swept for cross-references, at about 200 MB a second. Where
      * likely entries can stand in for call targets, a sweep must be quick to be worth it. */
@@ -72,8 +72,8 @@ static void test_section(void *sink, struct range section)
 }
 
 /* Where compilers write CFI by default, what lacks it is mostly a little start-up code. Its bounds
- * are found by looking up nearby addresses, which spares reading all the tables and all the code.
- */
+ * are found by looking up nearby addresses, which spares reading all the tables and all the
+ * code. */
 static bool find_small_gap(const struct machine_code *text, uint64_t address, struct range *gap)
 {
     if (text->set->lacks_cfi_by_default)

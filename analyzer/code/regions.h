@@ -29,6 +29,6 @@ void regions_free(struct regions *regions);
  * Fails if the address is not in the code, or no region of a size that can be analyzed holds it. */
 bool regions_find(struct regions *regions, uint64_t address, struct region *region);
 
-/* The cross-references, or NULL if a sweep of all the code is too dear for the sake of this range.
- */
+/* The cross-references, or NULL if a sweep of all the code is too dear for the sake of this
+ * range. */
 const struct xrefs *regions_xrefs_for(struct regions *regions, struct range range);

@@ -4,8 +4,8 @@
 
 #include "analyzer/code/dataflow.h"
 
-/* The first unreached instruction from this address on, past padding and data; or the region's end.
- */
+/* The first unreached instruction from this address on, past padding and data; or the region's
+ * end. */
 uint64_t unreached_find(const struct dataflow *dataflow, uint64_t address);
 
 /* The next address after `start` that could be entered from elsewhere: the one after the first

@@ -71,8 +71,8 @@ static uint64_t function_of_target(const struct machine_code *text, uint64_t tar
 }
 
 /* Whether a function runs, with no branch on the way, into an endless loop or into a call of such
- * a function. musl's _Exit() and exit() do, and a static program calls them too rarely to show it.
- */
+ * a function. musl's _Exit() and exit() do, and a static program calls them too rarely to show
+ * it. */
 static bool runs_into_loop(const struct machine_code *text, uint64_t start, bool follows_calls)
 {
     enum {

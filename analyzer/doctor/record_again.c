@@ -201,8 +201,8 @@ void fix_program(struct advice *advice, const char *program, const char *flag, c
     static const char *const call_graph[] = {"call-graph", NULL};
     struct record_change change = {.added = perf_option};
     AUTO_FREE char *text = NULL, *added = NULL;
-    /* One new recording should be enough, so it also gets the dumps that another finding asks for.
-     */
+    /* One new recording should be enough, so it also gets the dumps that another finding asks
+     * for. */
     const struct health *health = &advice->diagnosis->health;
     if (health->by_cause[CAUSE_STACK_DUMP_TOO_SMALL] > health->samples / NOTABLE_CUT &&
         observations->stack_use.dump_room < USABLE_DUMP &&

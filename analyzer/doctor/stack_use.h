@@ -24,8 +24,8 @@ struct stack_use {
     uint32_t dump_room;
     uint64_t deep_stacks, deep_bytes; /* Of those that outgrew their dump. */
     uint64_t deep_frames, framed;     /* Their frames, and those of them with a frame record. */
-    /* As keys, the functions in whose frames a dump ended early, at a page that was never written.
-     */
+    /* As keys, the functions in whose frames a dump ended early, at a page that was never
+     * written. */
     struct map unreadable;
     struct map unreadable_objects; /* The same for their objects. */
     struct map cut_ends;           /* How many cut stacks end in each function at each address. */

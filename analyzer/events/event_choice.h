@@ -36,8 +36,8 @@ static inline bool event_choice_needs_switches(const struct event_choice *choice
 void event_choice_weigh(struct event_choice *choice, const struct perf_event *event,
                         const uint64_t *counted, bool follows, struct sample_facts *facts);
 
-/* After the last sample: tells the user what was left out, or fails if the weights are not there.
- */
+/* After the last sample: tells the user what was left out, or fails if the weights are not
+ * there. */
 MUST_USE struct error *event_choice_end(struct event_choice *choice, const char *input_name);
 bool event_choice_keeps(const struct event_choice *choice, uint32_t event);
 /* Whether all the events that are shown were recorded as precise ones. */

@@ -1,5 +1,5 @@
-/* Messages that are held back while inputs are read side by side, to be shown in the inputs' order.
- */
+/* Messages that are held back while inputs are read side by side, to be shown in the inputs'
+ * order. */
 #pragma once
 
 #include "base/parallel.h"

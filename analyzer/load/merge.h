@@ -3,8 +3,8 @@
  * all have the same stacks.
  *
  * Thread names stay, as they are root frames. Inputs stay apart as far as causes depend on them: by
- * their kind of call graph, and by whether they are damaged or exhaustive. Zeroed is a new merge.
- */
+ * their kind of call graph, and by whether they are damaged or exhaustive. Zeroed is a new
+ * merge. */
 #pragma once
 
 #include "base/profile.h"

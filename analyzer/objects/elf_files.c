@@ -4,8 +4,8 @@
 #include "formats/dwarf/sections.h"
 
 enum {
-    /* A smaller .debug_info is inflated whole. That costs little, and serves any later lookup too.
-     */
+    /* A smaller .debug_info is inflated whole. That costs little, and serves any later lookup
+     * too. */
     MIN_SPARSE_SIZE = 32 << 20
 };
 

@@ -51,8 +51,8 @@ struct function_history {
 };
 
 /* One function with its CFA at one offset within a page. The stacks of a pool's threads, and those
- * of goroutines, lie whole pages apart, so the same chain of calls gives the same offsets in each.
- */
+ * of goroutines, lie whole pages apart, so the same chain of calls gives the same offsets in
+ * each. */
 struct sibling_slot {
     struct caller_link link; /* The caller's CFA is relative to the frame's, or 0. */
     uint32_t stacks;         /* How many distinct CFAs were seen. */
@@ -70,8 +70,8 @@ struct thread_root {
 enum {
     /* More functions than this rarely share a stack pointer; the oldest is then replaced. */
     MAX_FRAMES_AT_SP = 6,
-    /* A function that was seen at more offsets within a page meets one of them by chance too often.
-     */
+    /* A function that was seen at more offsets within a page meets one of them by chance too
+     * often. */
     MAX_PAGE_OFFSETS = 4,
     STACK_PAGE = 4096, /* Stacks lie a multiple of this apart on every machine. */
     /* clone() and start_thread() lie above a thread's function, and three frames above main(). */

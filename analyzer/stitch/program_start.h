@@ -7,8 +7,8 @@
 /* If `frame` is that of main(): glibc's functions that call it, and the entry point. */
 struct bridge callers_of_main(struct bridge_query *query, const struct known_frame *frame);
 
-/* Where main() must lie, given the top of the query's stack. Its site is NULL if that is not known.
- */
+/* Where main() must lie, given the top of the query's stack. Its site is NULL if that is not
+ * known. */
 struct known_frame frame_of_main(struct bridge_query *query);
 
 /* Whether the last of these callers lies at the top of the query's stack, which must be known. */

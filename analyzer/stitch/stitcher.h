@@ -17,6 +17,6 @@ void stitcher_destroy(struct stitcher *stitcher);
 DEFINE_CLEANUP(struct stitcher *, stitcher_destroy)
 
 /* Takes the recording's next batch, which must stay in place until it is finished. Returns how many
- * more batches that is true of now. They finish in the order they came, and all do with the last.
- */
+ * more batches that is true of now. They finish in the order they came, and all do with the
+ * last. */
 size_t stitcher_add(struct stitcher *stitcher, struct trace_batch *batch, bool is_last);

@@ -140,8 +140,8 @@ static bool linker_may_fold(const struct elf_image *image)
                              memmem(comment.data, comment.size, "mold", strlen("mold"))));
 }
 
-/* An alias that a programmer made has no definition of its own, and is not a second mangled name.
- */
+/* An alias that a programmer made has no definition of its own, and is not a second mangled
+ * name. */
 static bool is_another_function(struct unit_names *names, const struct function *preferred,
                                 const function_list *aliases)
 {

@@ -51,8 +51,8 @@ bool evidence_in_clone(struct evidence *evidence, struct site *site);
 /* Whether a site is in the kernel's function where a new thread first runs. */
 bool evidence_in_fork_return(struct evidence *evidence, struct site *site);
 
-/* The language runtime that a site's function is a part of. The first time, this looks up a name.
- */
+/* The language runtime that a site's function is a part of. The first time, this looks up a
+ * name. */
 struct runtime_code evidence_runtime(struct evidence *evidence, struct site *site);
 
 /* Whether a site is a call that a runtime makes after it has switched to another stack. Accepts

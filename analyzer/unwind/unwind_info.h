@@ -40,8 +40,8 @@ void unwind_info_table_free(struct unwind_info_table *table);
  * there. Only the first call counts. */
 void unwind_info_set_process(struct unwind_info *info, struct generating_process process);
 
-/* The architecture that the object's rules are for. Unlike the next, it also serves generated code.
- */
+/* The architecture that the object's rules are for. Unlike the next, it also serves generated
+ * code. */
 const struct arch *unwind_info_rule_arch(struct unwind_info *info);
 
 /* Both NULL unless the object's file was found and is for a supported architecture. */

@@ -1,5 +1,5 @@
-/* Finding an image's sections, and reading those that are compressed or that link to other files.
- */
+/* Finding an image's sections, and reading those that are compressed or that link to other
+ * files. */
 #include <errno.h>
 
 #include "base/cursor.h"

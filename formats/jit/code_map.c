@@ -62,8 +62,8 @@ static uint32_t *find_bounds(struct code_map *map)
     return leaves;
 }
 
-/* Advances the end of each node that a function belongs in, and lists it there once there is room.
- */
+/* Advances the end of each node that a function belongs in, and lists it there once there is
+ * room. */
 static void visit_nodes(struct code_map *map, const uint32_t *leaves, size_t code)
 {
     size_t low = map->bounds.count + leaves[2 * code];

@@ -13,8 +13,8 @@ struct jit_code {
     uint32_t details;  /* Its index in the map's details, plus one; 0 for a line of a text map. */
 };
 
-/* What a jitdump adds to a function's name. All of it lies in the file's bytes, and may be empty.
- */
+/* What a jitdump adds to a function's name. All of it lies in the file's bytes, and may be
+ * empty. */
 struct jit_details {
     struct bytes instructions;
     /* As if it lay after the instructions, at the next multiple of JIT_EH_FRAME_ALIGNMENT. */

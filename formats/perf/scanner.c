@@ -188,8 +188,8 @@ static void take_tracing_record(struct perf_scanner *scanner, const struct perf_
 {
     struct cursor cursor = body_of(scanner, record);
     uint64_t left = cursor_u32(&cursor), start = scanner->stream.offset;
-    /* perf's record has at most four bytes of padding after the size. simpleperf's holds the data.
-     */
+    /* perf's record has at most four bytes of padding after the size. simpleperf's holds the
+     * data. */
     if (cursor_left(&cursor) > sizeof(uint32_t)) {
         perf_read_tracing_data(&scanner->state->metadata, cursor_bytes(&cursor, left));
     } else if (scanner->decompressing) {

@@ -2,8 +2,8 @@
 
 enum {
     /* Shares of the function's total, as one part in so many. A row is red from HOT and yellow from
-     * NOTABLE. Below WARM it is folded, so that a long recording's stray samples do not unfold all.
-     */
+     * NOTABLE. Below WARM it is folded, so that a long recording's stray samples do not unfold
+     * all. */
     HOT = 10,
     NOTABLE = 50,
     WARM = 500,

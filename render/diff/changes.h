@@ -4,8 +4,8 @@
 #include "render/call_tree.h"
 #include "render/diff/noise.h"
 
-/* Functions with less of the whole are too many and too noisy to test or to learn the noise from.
- */
+/* Functions with less of the whole are too many and too noisy to test or to learn the noise
+ * from. */
 #define MIN_TESTED_SHARE 0.01
 
 struct cost_change {

@@ -1,5 +1,5 @@
-/* A partial profile: the stored profile of a flame graph, in an SVG with no picture and no viewer.
- */
+/* A partial profile: the stored profile of a flame graph, in an SVG with no picture and no
+ * viewer. */
 #include "render/export/export.h"
 #include "render/svg/svg.h"
 

@@ -18,8 +18,8 @@ enum {
     MAX_LINE_SIZE = 400, /* In bytes. A longer line is generated, and is cut. */
 };
 
-/* A caller's code only shows which of its calls cost, so its total counts for less than self cost.
- */
+/* A caller's code only shows which of its calls cost, so its total counts for less than self
+ * cost. */
 #define WORTH_OF_TOTAL 0.1
 
 struct ranked_function {

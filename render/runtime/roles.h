@@ -7,8 +7,8 @@
 #include "base/writer.h"
 
 enum code_role {
-    ROLE_NATIVE,  /* No part of a runtime. The frame's kind tells program, library and kernel apart.
-                   */
+    ROLE_NATIVE,  /* No part of a runtime. The frame's kind tells program, library and kernel
+                   * apart. */
     ROLE_SCRIPT,  /* A function of the hosted language, or any other generated code. */
     ROLE_RUNTIME, /* The runtime's own work: the collector, the compiler, built-in functions. */
     /* Code of the runtime that only carries a call on, or executes a script's instructions. */

@@ -1,5 +1,5 @@
-/* The call tree and options from which the picture, the stored profile and the settings are made.
- */
+/* The call tree and options from which the picture, the stored profile and the settings are
+ * made. */
 #pragma once
 
 #include "render/call_tree.h"

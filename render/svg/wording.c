@@ -5,8 +5,8 @@
 #define SEPARATOR " \u00b7 "
 
 enum {
-    /* In columns. Both are more than a window shows; they keep a huge name from filling the file.
-     */
+    /* In columns. Both are more than a window shows; they keep a huge name from filling the
+     * file. */
     MAX_FACT_LENGTH = 400,
     MAX_TOOLTIP_NAME_LENGTH = 400,
 };

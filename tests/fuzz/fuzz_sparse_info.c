@@ -1,5 +1,5 @@
-/* Streams an ELF file's .debug_info, looks addresses up in what is kept, and checks source files.
- */
+/* Streams an ELF file's .debug_info, looks addresses up in what is kept, and checks source
+ * files. */
 // Seeds: symbols/seeds.tar.xz/*
 #include <libdeflate.h>
 

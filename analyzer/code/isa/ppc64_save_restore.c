@@ -1,7 +1,7 @@
 /* At -Os, PowerPC functions save and restore registers in routines that the linker supplies
  * (_savegpr0_N, _restgpr0_N and others), with no tables and outside the calling convention. Each is
- * straight-line code that ends in a return, so its rule is read off the instructions still to run.
- */
+ * straight-line code that ends in a return, so its rule is read off the instructions still to
+ * run. */
 #include "analyzer/code/isa/decoder.h"
 
 enum {

@@ -1,5 +1,5 @@
-/* z/Architecture. Floating-point registers are followed only where general ones are kept in them.
- */
+/* z/Architecture. Floating-point registers are followed only where general ones are kept in
+ * them. */
 #include "analyzer/code/isa/decoder.h"
 
 enum {

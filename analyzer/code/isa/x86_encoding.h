@@ -30,6 +30,6 @@ struct x86_encoding {
 bool x86_split(const uint8_t *code, bool is_64_bit, struct x86_encoding *out);
 
 /* The size of the run of common x86-64 instructions at the start of the code that cannot jump, call
- * or trap. It ends some way before the code does. This is several times as quick as decoding them.
- */
+ * or trap. It ends some way before the code does. This is several times as quick as decoding
+ * them. */
 size_t x86_plain_run(struct bytes code);

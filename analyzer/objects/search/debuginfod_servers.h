@@ -1,8 +1,8 @@
 /* The debuginfod servers of a run, and how each fared.
  *
  * libdebuginfod asks all servers at once and returns one errno, which is ENOENT for a 404, a 500
- * and a cancelled request alike. Only its verbose log tells each server's answer, so that is read.
- */
+ * and a cancelled request alike. Only its verbose log tells each server's answer, so that is
+ * read. */
 #pragma once
 
 #include "base/arena.h"

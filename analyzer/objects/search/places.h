@@ -1,5 +1,5 @@
-/* What all the searches of a store share: the places to look in, and what was learned about them.
- */
+/* What all the searches of a store share: the places to look in, and what was learned about
+ * them. */
 #pragma once
 
 #include "analyzer/objects/prefetch.h"

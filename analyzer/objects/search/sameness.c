@@ -47,8 +47,8 @@ const char *layout_contradiction(const struct search_target *target, const struc
         return NULL;
     if (mapping->offset >= image->file.size)
         return "it is shorter than the file that was mapped";
-    /* A mapping that perf read from /proc/PID/maps has no time, and may be any piece of a segment.
-     */
+    /* A mapping that perf read from /proc/PID/maps has no time, and may be any piece of a
+     * segment. */
     bool is_from_loader =
         mapping->time && (mapping->start | mapping->length | mapping->offset) % MIN_PAGE_SIZE == 0;
     if (is_from_loader && !loads_any_segment(mapping, image))

@@ -8,8 +8,8 @@ const char *layout_contradiction(const struct search_target *target, const struc
 
 /* Whether an open file has the inode that the mapping recorded. */
 bool is_mapped_inode(const struct recorded_mapping *mapping, int fd, const struct stat *status);
-/* What shows that a file at the recorded path on this machine is another than was mapped, or NULL.
- */
+/* What shows that a file at the recorded path on this machine is another than was mapped, or
+ * NULL. */
 const char *inode_contradiction(const struct search_target *target, const struct candidate *file);
 
 /* perf reads build ids when it ends, by path. For a process in a chroot or in a container that has

@@ -10,8 +10,8 @@ static bool first_step_holds(const struct dump_walk *walk, const struct trace *t
 }
 
 /* Whether the walk gives reason to doubt its first step. On machines with a link register, a wrong
- * row can pass over one frame and still reach the root, so there the first caller is checked too.
- */
+ * row can pass over one frame and still reach the root, so there the first caller is checked
+ * too. */
 static bool is_in_doubt(const struct dump_walk *walk, const struct trace *trace)
 {
     const struct trace_outcome *outcome = &trace->outcome;

@@ -1,8 +1,8 @@
 #include "analyzer/unwind/rules/code_source.h"
 
 enum {
-    /* A signal trampoline that an ordinary FDE covers lies within this distance of the FDE's end.
-     */
+    /* A signal trampoline that an ordinary FDE covers lies within this distance of the FDE's
+     * end. */
     TRAMPOLINE_BYTES = 64,
 };
 

@@ -32,8 +32,8 @@ struct frame_query {
     struct bytes name;           /* Of a generated function, or empty. */
     uint64_t offset;             /* Of the instruction in its function. */
     bool compiler_keeps_records; /* A compiled frame further in was found to have its own record. */
-    /* Whether a word of the stack can be a return address. If so, also sets the role of its code.
-     */
+    /* Whether a word of the stack can be a return address. If so, also sets the role of its
+     * code. */
     bool (*is_return_address)(const struct frame_query *query, uint64_t word, enum code_role *role);
     const void *context; /* For that function. */
 };

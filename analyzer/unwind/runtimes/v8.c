@@ -14,8 +14,8 @@ enum {
     BYTECODE_ARRAY_SLOT = 4,
     BYTECODE_OFFSET_SLOT = 5,
     /* From the pointer to a bytecode array to its first bytecode, where its entry in the map
-     * starts. The header's size varies by version and by pointer compression, between these bounds.
-     */
+     * starts. The header's size varies by version and by pointer compression, between these
+     * bounds. */
     MIN_HEADER = 32,
     MAX_HEADER = 72,
     MAX_BYTECODE_OFFSET = 1 << 28,
