@@ -286,7 +286,9 @@ void caller_index_add_outermost(const struct index_moment *at, const struct trac
 {
     struct known_frame frame = known_frame_of(trace, trace->count - 1);
     uint64_t sp = trace->frames[trace->count - 1].sp;
-    if (frame.site && sp && frame.cfa)
+    /* A function that realigns the stack may keep its CFA beyond the dump. It was there all the
+     * same, and so is a rival of the other functions that were. */
+    if (frame.site && sp)
         add_frame_at(at, sp, &frame);
 }
 

@@ -202,14 +202,20 @@ static bool follow_recursion(struct continuation *at, const struct function_hist
 static bool follow_bridge(struct continuation *at, bool has_slot)
 {
     uint64_t size = at->frame.cfa - VECTOR_LAST(&at->trace->frames).sp;
-    struct bridge bridge =
-        bridger_find(at->bridger, &at->query,
-                     !has_slot && size >= max_u64(at->facts->dump_room / 2, MIN_LARGE_FRAME));
-    if (bridge.count && !bridger_is_common(at->bridger, &at->frame))
+    bool is_large = !has_slot && size >= max_u64(at->facts->dump_room / 2, MIN_LARGE_FRAME);
+    struct bridge bridge = bridger_find(at->bridger, &at->query, is_large);
+    if (!bridge.count)
+        return false;
+    /* A recursion puts its function and its other callers at the same addresses by turns, so the
+     * one that a sample showed there need not be this sample's. */
+    struct site *site = at->frame.site;
+    if (!bridger_is_common(at->bridger, &at->frame) ||
+        (is_large &&
+         evidence_calls_without_jumps(at->query.evidence, site, site).reach == REACH_YES))
         mark_tentative(at);
     for (unsigned i = 0; i < bridge.count; i++)
         add_caller(at, &bridge.callers[i], bridge.callers[i].site, METHOD_BRIDGED);
-    return bridge.count;
+    return true;
 }
 
 bool add_next_caller(struct continuation *at)

@@ -209,7 +209,7 @@ size_t scene_sample(struct scene *scene, const char *stack)
         if (*word == '|') {
             frames.count = 0;
             trace_cut(&trace, CAUSE_STACK_DUMP_TOO_SMALL);
-            trace.outcome.caller_sp = sp;
+            trace.outcome.caller_sp = word[1] == '?' ? 0 : sp;
             continue;
         }
         struct written_frame frame = parse_frame(scene, word);

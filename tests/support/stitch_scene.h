@@ -43,7 +43,7 @@ void scene_free(struct scene *scene);
 
 /* A stack, outermost frame first. The dump ends at `|`. `f=3` gives f's first callee-saved register
  * the value 3 and `f=3,4` its second the value 4; `f#2` is in its second call of the next function.
- * Returns the sample's number. */
+ * After `|?` the outermost frame's CFA is not known. Returns the sample's number. */
 size_t scene_sample(struct scene *scene, const char *stack);
 /* The same, often enough for the stack to count as common. Returns the last sample's number. */
 size_t scene_samples(struct scene *scene, const char *stack);

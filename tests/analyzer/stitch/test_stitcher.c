@@ -297,6 +297,25 @@ TEST(a_large_frame_gets_no_caller_while_an_unsampled_one_fits_too)
     assert_stitched(scene, cut, "| huge leaf");
 }
 
+TEST(a_sampled_function_whose_cfa_is_unknown_is_a_rival_too)
+{
+    LARGE_SCENE(scene, "start 16 main; main 32 run *outer; run 80 huge; outer 32 aligned;"
+                       "aligned 48 huge; huge 40000 leaf; leaf 16");
+    scene_sample(&scene, "start main run");
+    scene_sample(&scene, "start main outer |? aligned");
+    size_t cut = scene_samples(&scene, "start main outer aligned | huge leaf");
+    assert_stitched(scene, cut, "| huge leaf");
+}
+
+TEST(a_large_frame_that_calls_itself_keeps_no_sampled_caller_that_leads_nowhere)
+{
+    LARGE_SCENE(scene, "start 16 main; main 32 *search; search 10000 search huge;"
+                       "huge 5000 huge leaf; leaf 16");
+    scene_sample(&scene, "start main search | search");
+    size_t cut = scene_samples(&scene, "start main search huge huge | huge leaf");
+    assert_stitched(scene, cut, "| huge leaf");
+}
+
 TEST(a_large_frame_gets_a_caller_that_reaches_it_by_a_tail_call)
 {
     LARGE_SCENE(
@@ -396,6 +415,9 @@ int main(void)
         cmocka_unit_test(a_child_does_not_use_what_its_parent_showed_after_the_fork),
         cmocka_unit_test(a_large_frame_gets_the_one_function_at_its_cfa_that_calls_it),
         cmocka_unit_test(a_large_frame_gets_no_caller_while_an_unsampled_one_fits_too),
+        cmocka_unit_test(a_sampled_function_whose_cfa_is_unknown_is_a_rival_too),
+        cmocka_unit_test(
+            a_large_frame_that_calls_itself_keeps_no_sampled_caller_that_leads_nowhere),
         cmocka_unit_test(a_large_frame_gets_a_caller_that_reaches_it_by_a_tail_call),
         cmocka_unit_test(a_function_that_no_sample_shows_fills_the_gap_above_a_large_frame),
         cmocka_unit_test(a_gap_that_two_functions_fill_stays_open),
