@@ -7,6 +7,7 @@ enum {
     /* The sweep takes about 5 ms for each megabyte, and brings all of it into memory. */
     MAX_CODE_SIZE = 8 << 20,
     BUCKET_SIZE = 64, /* Bytes of code, which is a small function. */
+    PART_SIZE = 128 << 10,
 };
 
 /* Addresses are offsets into the span. */
@@ -19,6 +20,11 @@ struct branch {
 struct indexer {
     struct reverse_calls *calls;
     const struct machine_code *text;
+    /* Stretches of code that threads sweep side by side. Their branches are not linked yet. */
+    VECTOR(struct code_part {
+        struct range range;
+        VECTOR(struct branch) branches;
+    }) parts;
 };
 
 void reverse_calls_free(struct reverse_calls *calls)
@@ -35,16 +41,21 @@ static void widen_span(void *sink, struct range range)
                            max_u64(span->end, range.end)};
 }
 
-static void add_branch(struct reverse_calls *calls, const struct instruction *instruction)
+static struct branch branch_of(const struct reverse_calls *calls,
+                               const struct instruction *instruction)
 {
     bool is_call = instruction->flow == FLOW_CALL;
     uint64_t source = is_call ? instruction_end(instruction) : instruction->address;
-    uint32_t target = instruction->target - calls->span.start;
-    uint32_t *bucket = &calls->buckets[target / BUCKET_SIZE];
-    VECTOR_PUSH(&calls->branches, (struct branch){.target = target,
-                                                  .source = source - calls->span.start,
-                                                  .next = *bucket,
-                                                  .is_call = is_call});
+    return (struct branch){.target = instruction->target - calls->span.start,
+                           .source = source - calls->span.start,
+                           .is_call = is_call};
+}
+
+static void add_branch(struct reverse_calls *calls, struct branch branch)
+{
+    uint32_t *bucket = &calls->buckets[branch.target / BUCKET_SIZE];
+    branch.next = *bucket;
+    VECTOR_PUSH(&calls->branches, branch);
     *bucket = calls->branches.count;
 }
 
@@ -85,14 +96,28 @@ uint64_t last_formed_function(const struct machine_code *text, struct range rang
     return last.start;
 }
 
-static void index_section(void *sink, struct range section)
+/* A part ends with a known function, so that the next one starts at an instruction. */
+static void divide_section(void *sink, struct range section)
 {
-    const struct indexer *indexer = sink;
+    struct indexer *indexer = sink;
+    for (uint64_t at = section.start; section.end - at > PART_SIZE;) {
+        struct range function;
+        at += PART_SIZE;
+        if (!machine_code_function_at(indexer->text, at, &function) || function.end >= section.end)
+            continue;
+        VECTOR_PUSH(&indexer->parts, (struct code_part){.range = {section.start, function.end}});
+        at = section.start = function.end;
+    }
+    VECTOR_PUSH(&indexer->parts, (struct code_part){.range = section});
+}
+
+static void find_branches(const struct indexer *indexer, struct code_part *part)
+{
     const struct machine_code *text = indexer->text;
     struct range function = {0};
     struct linear_sweep sweep;
     struct instruction instruction;
-    for (sweep_begin(&sweep, text, section); sweep_next(&sweep, &instruction);
+    for (sweep_begin(&sweep, text, part->range); sweep_next(&sweep, &instruction);
          sweep_skip_straight_line(&sweep)) {
         if ((instruction.flow != FLOW_CALL && instruction.flow != FLOW_JUMP) ||
             !instruction_is_direct(&instruction) ||
@@ -102,9 +127,14 @@ static void index_section(void *sink, struct range section)
             machine_code_function_at(text, instruction.address, &function);
         if (instruction.flow == FLOW_CALL || !range_contains(function, instruction.address) ||
             !range_contains(function, instruction.target))
-            add_branch(indexer->calls, &instruction);
+            VECTOR_PUSH(&part->branches, branch_of(indexer->calls, &instruction));
     }
-    each_formed_address(text, section, note_address, indexer->calls);
+}
+
+static void note_addresses_in_code(void *sink, struct range section)
+{
+    const struct indexer *indexer = sink;
+    each_formed_address(indexer->text, section, note_address, indexer->calls);
 }
 
 /* This finds tables of pointers, the addends of relocations, and exported symbols. */
@@ -128,27 +158,51 @@ struct range reverse_calls_span(const struct machine_code *text)
                                                                            : (struct range){0};
 }
 
-static void build(struct reverse_calls *calls, const struct machine_code *text)
+static void find_taken(struct indexer *indexer)
+{
+    const struct machine_code *text = indexer->text;
+    /* Go finds methods through 32-bit offsets, which cannot be told from other numbers. */
+    indexer->calls->knows_taken = text->set->each_formed_address &&
+                                  !elf_image_section(text->image, ".gopclntab") &&
+                                  !elf_image_section(text->image, ".go.buildinfo");
+    if (!indexer->calls->knows_taken)
+        return;
+    machine_code_each_range(text, note_addresses_in_code, indexer);
+    note_addresses_in_data(indexer->calls, text->image);
+    address_set_finish(&indexer->calls->taken);
+}
+
+static void index_task(void *context, size_t task)
+{
+    struct indexer *indexer = context;
+    if (task)
+        find_branches(indexer, &indexer->parts.items[task - 1]);
+    else
+        find_taken(indexer);
+}
+
+static void build(struct reverse_calls *calls, const struct machine_code *text, unsigned threads)
 {
     struct range span = calls->span = reverse_calls_span(text);
     if (!span.end)
         return;
+    struct indexer indexer = {.calls = calls, .text = text};
+    machine_code_each_range(text, divide_section, &indexer);
+    parallel_for(threads, 1 + indexer.parts.count, index_task, &indexer);
     calls->buckets = NEW_ARRAY(uint32_t, (span.end - span.start) / BUCKET_SIZE + 1);
-    machine_code_each_range(text, index_section, &(struct indexer){.calls = calls, .text = text});
-    /* Go finds methods through 32-bit offsets, which cannot be told from other numbers. */
-    calls->knows_taken = text->set->each_formed_address &&
-                         !elf_image_section(text->image, ".gopclntab") &&
-                         !elf_image_section(text->image, ".go.buildinfo");
-    if (calls->knows_taken)
-        note_addresses_in_data(calls, text->image);
-    address_set_finish(&calls->taken);
+    VECTOR_EACH (part, &indexer.parts) {
+        VECTOR_EACH (branch, &part->branches)
+            add_branch(calls, *branch);
+        VECTOR_FREE(&part->branches);
+    }
+    VECTOR_FREE(&indexer.parts);
 }
 
 bool reverse_calls_each(struct reverse_calls *calls, const struct machine_code *text,
-                        struct range function, caller_found *found, void *sink)
+                        unsigned threads, struct range function, caller_found *found, void *sink)
 {
     if (once_begin(&calls->built)) {
-        build(calls, text);
+        build(calls, text, threads);
         once_end(&calls->built);
     }
     uint64_t base = calls->span.start;

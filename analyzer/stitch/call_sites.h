@@ -6,6 +6,7 @@
 #include "analyzer/unwind/site.h"
 
 struct call_sites {
+    unsigned threads;    /* For indexing an object's calls. */
     struct map linkages; /* By object: its exported functions and its PLT stubs. */
 };
 

@@ -94,9 +94,9 @@ bool evidence_leads_elsewhere(struct evidence *evidence, struct site *caller)
 
 struct site *evidence_function_site(struct site *site)
 {
-    struct range function = {.start = site_instruction(site)};
-    unwind_info_function_at(site->info, function.start, &function);
-    struct site *whole = site_at(site->info, function.start, SITE_FUNCTION);
+    site_rule(site);
+    uint64_t offset = site->function_offset == NO_FUNCTION ? 0 : site->function_offset;
+    struct site *whole = site_at(site->info, site_instruction(site) - offset, SITE_FUNCTION);
     site_rule(whole);
     return whole;
 }
