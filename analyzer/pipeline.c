@@ -37,14 +37,14 @@ struct pipeline {
     atomic_flag kernel_prefetched;
     uint64_t taken_back; /* This and the paths belong to the thread that runs their stage. */
     path_length feeder_path, stitcher_path, sink_path;
+    atomic_bool wakes_caller;
 
-    pthread_mutex_t lock;   /* Guards the rest. */
-    pthread_cond_t changed; /* Wakes the thread that called. */
+    pthread_mutex_t lock; /* Guards the rest. */
     size_t helpers;
     uint64_t sunk, stitched, held, unwound, claimed, filled;
     struct unwound_batch *queue[QUEUED_BATCHES]; /* NULL until that batch is unwound. */
     size_t queued_bytes;
-    size_t last_frames; /* Of the batch that was unwound last. */
+    size_t last_frames;                   /* Of the batch that was unwound last. */
     VECTOR(struct unwound_batch *) spare; /* The last is the likeliest to be in the cache. */
     VECTOR(struct unwinder *) unwinders;  /* Those not in use. */
     bool is_feeding, is_sinking, at_end, caller_waits;
@@ -133,7 +133,7 @@ static void unlock_for_work(struct pipeline *pipeline)
     pipeline->helpers += calls;
     pthread_mutex_unlock(&pipeline->lock);
     if (wakes_caller)
-        pthread_cond_signal(&pipeline->changed);
+        task_signal(&pipeline->wakes_caller);
     if (calls)
         task_start(&pipeline->tasks, pipeline->threads, help, pipeline, 0);
 }
@@ -255,7 +255,8 @@ static bool work_while_free(struct pipeline *pipeline)
         has_worked = work(pipeline, pipeline->threads > 2);
     while (has_worked && !background_task_waits());
     pipeline->helpers -= !has_worked;
-    pthread_cond_signal(&pipeline->changed);
+    if (pipeline->caller_waits)
+        task_signal(&pipeline->wakes_caller);
     return has_worked;
 }
 
@@ -269,18 +270,26 @@ static void help(void *context, size_t unused)
         task_start(&pipeline->tasks, pipeline->threads, help, pipeline, 0);
 }
 
+/* All may be waiting for one batch, whose unwinding sweeps a large object's code. */
+static void help_until_woken(struct pipeline *pipeline)
+{
+    pipeline->caller_waits = true;
+    pipeline->wakes_caller = false;
+    pthread_mutex_unlock(&pipeline->lock);
+    task_group_help_until(&pipeline->tasks, &pipeline->wakes_caller);
+    pthread_mutex_lock(&pipeline->lock);
+    pipeline->caller_waits = false;
+}
+
 /* Only this thread stitches, since that waits for tasks of its own. */
 static void run_to_the_end(struct pipeline *pipeline)
 {
     SCOPED_LOCK(&pipeline->lock);
     while (!pipeline->at_end || pipeline->sunk < pipeline->filled) {
-        if (pipeline->held < pipeline->unwound && (pipeline->threads > 1 || !can_sink(pipeline))) {
+        if (pipeline->held < pipeline->unwound && (pipeline->threads > 1 || !can_sink(pipeline)))
             stitch_next(pipeline);
-        } else if (!work(pipeline, true)) {
-            pipeline->caller_waits = true;
-            pthread_cond_wait(&pipeline->changed, &pipeline->lock);
-            pipeline->caller_waits = false;
-        }
+        else if (!work(pipeline, true))
+            help_until_woken(pipeline);
     }
 }
 
@@ -322,7 +331,6 @@ void pipeline_run(struct feeder *feeder, unsigned threads, bool stitches, struct
         .feeder_path = critical_path_now(),
         .kernel_prefetched = ATOMIC_FLAG_INIT,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
     };
     pipeline.batches = NEW_ARRAY(struct sample_batch, pipeline.batch_count);
     run_to_the_end(&pipeline);

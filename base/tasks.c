@@ -1,7 +1,6 @@
 #include "base/tasks.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 #include "base/vector.h"
 
@@ -98,22 +97,51 @@ static bool is_within(const struct task_group *inner, const struct task_group *g
     return inner;
 }
 
+/* Called with the lock. Runs one task from within the group, or else waits for any change. */
+static void help_or_wait(const struct task_group *group, bool takes_own)
+{
+    VECTOR_EACH (task, &pool.queue) {
+        if (is_within(takes_own ? task->group : task->group->parent, group)) {
+            run_queued(task - pool.queue.items);
+            return;
+        }
+    }
+    pthread_cond_wait(&pool.changed, &pool.lock);
+}
+
 void task_group_wait(struct task_group *group)
 {
     path_length path = critical_path_now();
     pthread_mutex_lock(&pool.lock);
-    while (group->unfinished) {
-        size_t position = 0;
-        while (position < pool.queue.count && !is_within(pool.queue.items[position].group, group))
-            position++;
-        if (position < pool.queue.count)
-            run_queued(position);
-        else
-            pthread_cond_wait(&pool.changed, &pool.lock);
-    }
+    while (group->unfinished)
+        help_or_wait(group, true);
     path = max_u64(path, group->path);
     pthread_mutex_unlock(&pool.lock);
     critical_path_restart(path);
+}
+
+void task_group_help_until(struct task_group *group, const atomic_bool *flag)
+{
+    pthread_mutex_lock(&pool.lock);
+    while (!*flag)
+        help_or_wait(group, false);
+    pthread_mutex_unlock(&pool.lock);
+}
+
+void task_signal(atomic_bool *flag)
+{
+    pthread_mutex_lock(&pool.lock);
+    *flag = true;
+    pthread_mutex_unlock(&pool.lock);
+    pthread_cond_broadcast(&pool.changed);
+}
+
+unsigned task_pool_size(void)
+{
+    pthread_mutex_lock(&pool.lock);
+    unsigned size = pool.workers + 1;
+    pthread_mutex_unlock(&pool.lock);
+    return size;
 }
 
 bool background_task_waits(void)

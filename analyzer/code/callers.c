@@ -1,6 +1,7 @@
 #include "analyzer/code/callers.h"
 
 #include "analyzer/code/sweep.h"
+#include "base/tasks.h"
 #include "formats/elf/image.h"
 
 enum {
@@ -181,14 +182,14 @@ static void index_task(void *context, size_t task)
         find_taken(indexer);
 }
 
-static void build(struct reverse_calls *calls, const struct machine_code *text, unsigned threads)
+static void build(struct reverse_calls *calls, const struct machine_code *text)
 {
     struct range span = calls->span = reverse_calls_span(text);
     if (!span.end)
         return;
     struct indexer indexer = {.calls = calls, .text = text};
     machine_code_each_range(text, divide_section, &indexer);
-    parallel_for(threads, 1 + indexer.parts.count, index_task, &indexer);
+    parallel_for(task_pool_size(), 1 + indexer.parts.count, index_task, &indexer);
     calls->buckets = NEW_ARRAY(uint32_t, (span.end - span.start) / BUCKET_SIZE + 1);
     VECTOR_EACH (part, &indexer.parts) {
         VECTOR_EACH (branch, &part->branches)
@@ -199,10 +200,10 @@ static void build(struct reverse_calls *calls, const struct machine_code *text, 
 }
 
 bool reverse_calls_each(struct reverse_calls *calls, const struct machine_code *text,
-                        unsigned threads, struct range function, caller_found *found, void *sink)
+                        struct range function, caller_found *found, void *sink)
 {
     if (once_begin(&calls->built)) {
-        build(calls, text, threads);
+        build(calls, text);
         once_end(&calls->built);
     }
     uint64_t base = calls->span.start;

@@ -25,4 +25,4 @@ uint64_t last_formed_function(const struct machine_code *text, struct range rang
 
 /* See code_each_caller(). */
 bool reverse_calls_each(struct reverse_calls *calls, const struct machine_code *text,
-                        unsigned threads, struct range function, caller_found *found, void *sink);
+                        struct range function, caller_found *found, void *sink);

@@ -131,10 +131,9 @@ void code_each_callee(struct code *code, uint64_t address, unsigned kinds, calle
     call_graph_each_callee(&code->graph, address, kinds, found, sink);
 }
 
-bool code_each_caller(struct code *code, unsigned threads, struct range function,
-                      caller_found *found, void *sink)
+bool code_each_caller(struct code *code, struct range function, caller_found *found, void *sink)
 {
-    return reverse_calls_each(&code->callers, &code->text, threads, function, found, sink);
+    return reverse_calls_each(&code->callers, &code->text, function, found, sink);
 }
 
 bool code_has_caller_index(const struct code *code)

@@ -58,10 +58,8 @@ void code_each_callee(struct code *code, uint64_t address, unsigned kinds, calle
                       void *sink);
 
 /* Reports each direct call of a function, and each jump into it from outside. Returns whether these
- * are all the ways into it: it is not exported, and its address is never taken. The first call
- * sweeps all the code, on so many threads. */
-bool code_each_caller(struct code *code, unsigned threads, struct range function,
-                      caller_found *found, void *sink);
+ * are all the ways into it: it is not exported, and its address is never taken. */
+bool code_each_caller(struct code *code, struct range function, caller_found *found, void *sink);
 /* False for NULL, and for code that is too large for code_each_caller() to report anything. */
 bool code_has_caller_index(const struct code *code);
 

@@ -2,12 +2,14 @@
 
 #include "analyzer/code/sweep.h"
 #include "base/sorted.h"
+#include "base/tasks.h"
 
 enum {
     PART_SIZE = 128 << 10 /* About a millisecond of decoding. */
 };
 
-/* A direct call. `next` is the first instruction after it that is not padding. */
+/* A direct call. `next` is the first instruction after it that is not padding, or 0 if a boundary
+ * comes before that. */
 struct seen_call {
     uint64_t target, next;
 };
@@ -58,7 +60,7 @@ static void sweep_range(struct xrefs_builder *builder, struct range range)
             continue;
         after_call = instruction.flow == FLOW_CALL;
         if (after_call)
-            VECTOR_PUSH(&builder->calls, (struct seen_call){.target = target, .next = range.end});
+            VECTOR_PUSH(&builder->calls, (struct seen_call){.target = target});
         else if (!is_function || !range_contains(function, target))
             VECTOR_PUSH(&xrefs->jumps,
                         (struct jump_xref){.target = target, .source = instruction.address});
@@ -120,8 +122,7 @@ static void classify_call_targets(struct xrefs_builder *builder)
     for (size_t first = 0, end = 0; first < count; first = end) {
         size_t last_instructions = 0;
         for (; end < count && calls[end].target == calls[first].target; end++)
-            last_instructions += xrefs_is_called(xrefs, calls[end].next) ||
-                                 address_set_has(builder->boundaries, calls[end].next);
+            last_instructions += !calls[end].next || xrefs_is_called(xrefs, calls[end].next);
         if (last_instructions * OFTEN >= end - first || last_instructions >= MANY ||
             runs_into_loop(builder->text, calls[first].target, true))
             VECTOR_PUSH(&xrefs->noreturn_functions, calls[first].target);
@@ -155,6 +156,14 @@ static void sweep_part(struct swept_part *part)
     }
     part->found = found;
     once_end(&part->swept);
+}
+
+static void sweep_free_parts(void *context, size_t unused)
+{
+    (void)unused;
+    struct xrefs_sweep *sweep = context;
+    for (size_t part; (part = atomic_fetch_add(&sweep->next_part, 1)) < sweep->parts.count;)
+        sweep_part(&sweep->parts.items[part]);
 }
 
 static void xrefs_free(struct xrefs *xrefs)
@@ -204,8 +213,8 @@ const struct xrefs *xrefs_of(struct xrefs_sweep *sweep, const struct machine_cod
                                 &(struct sweep_plan){.sweep = sweep, .empty = all});
         once_end(&sweep->planned);
     }
-    for (size_t part; (part = atomic_fetch_add(&sweep->next_part, 1)) < sweep->parts.count;)
-        sweep_part(&sweep->parts.items[part]);
+    unsigned threads = min_u64(task_pool_size(), sweep->parts.count);
+    parallel_for(threads, threads, sweep_free_parts, sweep);
     if (once_begin(&sweep->finished)) {
         VECTOR_EACH (part, &sweep->parts) {
             sweep_part(part);

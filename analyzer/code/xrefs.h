@@ -26,8 +26,8 @@ struct xrefs_sweep {
     struct xrefs xrefs;
 };
 
-/* The first call takes long in a large object. Threads that call it meanwhile take a share of the
- * work. `boundaries` are those of machine_code_boundaries(). */
+/* The first call takes long in a large object. Idle threads take a share of the work, and so do
+ * those that call it meanwhile. `boundaries` are those of machine_code_boundaries(). */
 const struct xrefs *xrefs_of(struct xrefs_sweep *sweep, const struct machine_code *text,
                              const address_set *boundaries);
 void xrefs_sweep_free(struct xrefs_sweep *sweep);

@@ -225,8 +225,7 @@ bool call_sites_of(struct call_sites *sites, struct site *callee,
     for (size_t i = 0; i < search.entry_count; i++) {
         struct entry_point entry = search.entries[i];
         search.info = entry.info;
-        if (code_each_caller(unwind_info_code(entry.info), sites->threads, entry.range, add_branch,
-                             &search))
+        if (code_each_caller(unwind_info_code(entry.info), entry.range, add_branch, &search))
             continue;
         search.is_complete = false;
         add_stubs(sites, &search, entry, objects, object_count);

@@ -6,7 +6,6 @@
 #include "analyzer/unwind/site.h"
 
 struct call_sites {
-    unsigned threads;    /* For indexing an object's calls. */
     struct map linkages; /* By object: its exported functions and its PLT stubs. */
 };
 

@@ -21,10 +21,9 @@ struct stitch_scratch {
     struct trace whole;
 };
 
-void cut_stacks_init(struct cut_stacks *stacks, unsigned threads)
+void cut_stacks_init(struct cut_stacks *stacks)
 {
-    *stacks = (struct cut_stacks){
-        .threads = threads, .code.call_sites.threads = threads, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *stacks = (struct cut_stacks){.lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void cut_stacks_free(struct cut_stacks *stacks)
@@ -117,9 +116,9 @@ static void settle_in_order(struct cut_stacks *stacks, const struct cut_batch *q
     }
 }
 
-void cut_stacks_continue(struct cut_stacks *stacks)
+void cut_stacks_continue(struct cut_stacks *stacks, unsigned threads)
 {
-    parallel_for(stacks->threads, stacks->batch_count, continue_batch, stacks);
+    parallel_for(threads, stacks->batch_count, continue_batch, stacks);
     struct stitch_scratch *scratch = take_scratch(stacks);
     for (size_t i = 0; i < stacks->batch_count; i++)
         settle_in_order(stacks, &stacks->batches.items[i], scratch);

@@ -9,7 +9,6 @@
 #include "analyzer/trace_batch.h"
 
 struct cut_stacks {
-    unsigned threads;
     VECTOR(struct cut_batch) batches; /* Those past `batch_count` are kept for their memory. */
     size_t batch_count;
     struct code_facts code;
@@ -18,10 +17,10 @@ struct cut_stacks {
     VECTOR(struct stitch_scratch *) spare;
 };
 
-void cut_stacks_init(struct cut_stacks *stacks, unsigned threads);
+void cut_stacks_init(struct cut_stacks *stacks);
 void cut_stacks_free(struct cut_stacks *stacks);
 
 /* The table must not be trimmed until cut_stacks_continue(). */
 void cut_stacks_queue(struct cut_stacks *stacks, struct process_table *processes,
                       struct trace_batch *batch);
-void cut_stacks_continue(struct cut_stacks *stacks);
+void cut_stacks_continue(struct cut_stacks *stacks, unsigned threads);

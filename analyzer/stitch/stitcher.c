@@ -65,7 +65,7 @@ struct stitcher *stitcher_create(unsigned threads)
     stitcher->threads = threads;
     stitcher->frames_ahead = FRAMES_AHEAD;
     stitcher->last_cut_at = NOT_CUT;
-    cut_stacks_init(&stitcher->cut_stacks, threads);
+    cut_stacks_init(&stitcher->cut_stacks);
     return stitcher;
 }
 
@@ -182,7 +182,7 @@ static size_t step(struct stitcher *stitcher, size_t at_least)
             cut_stacks_queue(&stitcher->cut_stacks, &stitcher->processes, held->batch);
         count++;
     }
-    cut_stacks_continue(&stitcher->cut_stacks);
+    cut_stacks_continue(&stitcher->cut_stacks, stitcher->threads);
     VECTOR_DROP_FIRST(&stitcher->held, count);
     stitcher->last_step = stitcher->taken;
     return count;

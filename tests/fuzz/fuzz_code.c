@@ -39,7 +39,7 @@ static void ask(struct code *code, struct range range)
         code_signal_rule(code, address, &rule);
         code_call_before(code, address);
         code_each_callee(code, address, CALLEES_CALLED | CALLEES_TAIL, ignore_callee, NULL);
-        code_each_caller(code, 1, (struct range){address, address + step}, ignore_caller, NULL);
+        code_each_caller(code, (struct range){address, address + step}, ignore_caller, NULL);
         code_last_formed_function(code, (struct range){address, address + step});
         code_reaches(code, previous, address);
         code_returns_soon(code, address);

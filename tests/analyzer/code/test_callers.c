@@ -21,7 +21,7 @@ static bool has_no_other_caller(enum isa isa, const char *function, const char *
     VECTOR_PUSH(&binary.functions, (struct range){callee.end, test_binary_end(&binary)});
     test_binary_open(&binary);
     unsigned counts[2] = {0};
-    bool is_complete = code_each_caller(binary.code, 4, callee, count_branch, counts);
+    bool is_complete = code_each_caller(binary.code, callee, count_branch, counts);
     assert_int_equal(counts[true], 1);
     assert_int_equal(counts[false], 0);
     return is_complete;
@@ -73,7 +73,7 @@ TEST(each_call_is_found_once_in_code_that_is_swept_in_parts)
     }
     test_binary_open(&binary);
     unsigned counts[2] = {0};
-    code_each_caller(binary.code, 4, callee, count_branch, counts);
+    code_each_caller(binary.code, callee, count_branch, counts);
     assert_int_equal(counts[true], CALLERS);
     assert_int_equal(counts[false], 0);
 }
