@@ -32,7 +32,7 @@ void reverse_calls_free(struct reverse_calls *calls)
 {
     free(calls->buckets);
     VECTOR_FREE(&calls->branches);
-    VECTOR_FREE(&calls->taken);
+    free(calls->taken);
 }
 
 static void widen_span(void *sink, struct range range)
@@ -63,8 +63,9 @@ static void add_branch(struct reverse_calls *calls, struct branch branch)
 static void note_address(void *sink, uint64_t address)
 {
     struct reverse_calls *calls = sink;
+    uint64_t offset = address - calls->span.start;
     if (range_contains(calls->span, address))
-        VECTOR_PUSH(&calls->taken, address);
+        calls->taken[offset / 8] |= 1U << offset % 8;
 }
 
 static void each_formed_address(const struct machine_code *text, struct range range,
@@ -163,14 +164,13 @@ static void find_taken(struct indexer *indexer)
 {
     const struct machine_code *text = indexer->text;
     /* Go finds methods through 32-bit offsets, which cannot be told from other numbers. */
-    indexer->calls->knows_taken = text->set->each_formed_address &&
-                                  !elf_image_section(text->image, ".gopclntab") &&
-                                  !elf_image_section(text->image, ".go.buildinfo");
-    if (!indexer->calls->knows_taken)
+    if (!text->set->each_formed_address || elf_image_section(text->image, ".gopclntab") ||
+        elf_image_section(text->image, ".go.buildinfo"))
         return;
+    struct range span = indexer->calls->span;
+    indexer->calls->taken = NEW_ARRAY(uint8_t, (span.end - span.start) / 8 + 1);
     machine_code_each_range(text, note_addresses_in_code, indexer);
     note_addresses_in_data(indexer->calls, text->image);
-    address_set_finish(&indexer->calls->taken);
 }
 
 static void index_task(void *context, size_t task)
@@ -220,5 +220,6 @@ bool reverse_calls_each(struct reverse_calls *calls, const struct machine_code *
         }
     }
     /* A function that nothing refers to is entered in some way that is not understood. */
-    return count && calls->knows_taken && !address_set_has(&calls->taken, function.start);
+    uint64_t offset = function.start - base;
+    return count && calls->taken && !(calls->taken[offset / 8] >> offset % 8 & 1);
 }

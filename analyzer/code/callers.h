@@ -12,8 +12,9 @@ struct reverse_calls {
     struct range span; /* Of all the code. Empty if it is too large. */
     uint32_t *buckets; /* By target: the index of the bucket's last branch, plus one. */
     VECTOR(struct branch) branches;
-    address_set taken; /* Code addresses that an instruction forms, or a word of data holds. */
-    bool knows_taken;
+    /* A bit for each byte of the span: whether an instruction forms its address, or a word of data
+     * holds that. NULL if it cannot be known. */
+    uint8_t *taken;
 };
 
 void reverse_calls_free(struct reverse_calls *calls);

@@ -14,10 +14,10 @@ enum {
 
 struct exported {
     uint64_t address; /* First, for base/sorted.h. */
-    uint64_t name;    /* A hash. */
+    size_t symbol;
 };
 
-/* Each half is read when it is first needed. Of most objects only the stubs are, and a C++ library
+/* Each table is made when it is first needed. Of most objects only the stubs are, and a C++ library
  * exports many times as many functions as it imports. */
 struct linkage {
     const struct elf_image *image; /* NULL if its calls cannot be followed. */
@@ -87,7 +87,7 @@ static struct linkage *linkage_of(struct call_sites *sites, struct unwind_info *
     return known->pointer;
 }
 
-static const struct linkage *exports_of(struct call_sites *sites, struct unwind_info *info)
+static struct linkage *exports_of(struct call_sites *sites, struct unwind_info *info)
 {
     struct linkage *linkage = linkage_of(sites, info);
     if (linkage->has_exports)
@@ -96,13 +96,9 @@ static const struct linkage *exports_of(struct call_sites *sites, struct unwind_
     for (size_t i = 0; i < linkage->symbols.count; i++) {
         struct elf_symbol symbol = elf_symbol_at(&linkage->symbols, i);
         if (symbol.type == STT_FUNC && symbol.section != SHN_UNDEF)
-            VECTOR_PUSH(&linkage->exports,
-                        (struct exported){.address = symbol.value,
-                                          .name = name_hash(&linkage->symbols, i)});
+            VECTOR_PUSH(&linkage->exports, (struct exported){.address = symbol.value, .symbol = i});
     }
     sort_by_address(linkage->exports.items, linkage->exports.count, sizeof(struct exported));
-    VECTOR_EACH (exported, &linkage->exports)
-        map_insert(&linkage->export_by_name, exported->name)->number = exported->address;
     return linkage;
 }
 
@@ -129,7 +125,12 @@ static const struct linkage *stubs_of(struct call_sites *sites, struct unwind_in
 
 static uint64_t find_export(struct call_sites *sites, struct unwind_info *info, uint64_t name)
 {
-    const union map_value *address = map_find(&exports_of(sites, info)->export_by_name, name);
+    struct linkage *linkage = exports_of(sites, info);
+    if (!linkage->export_by_name.count)
+        VECTOR_EACH (exported, &linkage->exports)
+            map_insert(&linkage->export_by_name, name_hash(&linkage->symbols, exported->symbol))
+                ->number = exported->address;
+    const union map_value *address = map_find(&linkage->export_by_name, name);
     return address ? address->number : 0;
 }
 
@@ -197,10 +198,10 @@ static void add_stubs(struct call_sites *sites, struct caller_search *search,
     const struct linkage *own = exports_of(sites, entry.info);
     for (size_t at = COUNT_UP_TO(&own->exports, entry.range.start);
          at-- && own->exports.items[at].address == entry.range.start;) {
+        uint64_t name = name_hash(&own->symbols, own->exports.items[at].symbol);
         for (size_t i = 0; i < count; i++) {
             const struct linkage *other = stubs_of(sites, objects[i]);
-            const union map_value *stub =
-                map_find(&other->stub_by_name, own->exports.items[at].name);
+            const union map_value *stub = map_find(&other->stub_by_name, name);
             if (stub)
                 add_entry(search,
                           (struct entry_point){.info = objects[i],

@@ -116,13 +116,15 @@ static void reduce_to_slots(const struct elf_image *image, scanned_stubs *found)
     }
 }
 
-/* Points each slot in `slots` that the list relocates to its place in `bindings`, plus one. */
+/* Points each slot in `slots` that the list relocates to its place in `bindings`, plus one. All
+ * slots lie in `span`, and most relocations do not. */
 static void bind_slots(const struct elf_image *image, const struct elf_section *list,
-                       struct map *slots, plt_stubs *bindings)
+                       struct range span, struct map *slots, plt_stubs *bindings)
 {
     for (size_t i = 0, count = elf_relocation_count(image, list); i < count; i++) {
         struct elf_relocation relocation = elf_relocation_at(image, list, i);
-        union map_value *slot = map_find(slots, relocation.offset);
+        union map_value *slot =
+            range_contains(span, relocation.offset) ? map_find(slots, relocation.offset) : NULL;
         if (!slot || slot->number)
             continue;
         uint64_t target = relocation.symbol ? 0 : elf_relocation_target(image, &relocation);
@@ -143,14 +145,19 @@ void plt_read(const struct elf_image *image, plt_stubs *stubs)
     reduce_to_slots(image, &found);
 
     CLEANUP(map_free) struct map slots = {0};
-    VECTOR_EACH (scanned, &found)
-        if (scanned->decoded.reference == STUB_SLOT)
-            map_insert(&slots, scanned->decoded.value);
+    struct range span = {.start = UINT64_MAX};
+    VECTOR_EACH (scanned, &found) {
+        uint64_t slot = scanned->decoded.value;
+        if (scanned->decoded.reference != STUB_SLOT)
+            continue;
+        map_insert(&slots, slot);
+        span = (struct range){min_u64(span.start, slot), max_u64(span.end, slot + 1)};
+    }
     AUTO_VECTOR plt_stubs bindings = {0};
     /* From the last, since the PLT's own short list follows the long one of all other places. */
     for (size_t i = image->section_count; i-- && bindings.count < slots.count;)
         if (image->sections[i].flags & SHF_ALLOC)
-            bind_slots(image, &image->sections[i], &slots, &bindings);
+            bind_slots(image, &image->sections[i], span, &slots, &bindings);
 
     VECTOR_EACH (scanned, &found) {
         struct plt_stub stub = {0};
