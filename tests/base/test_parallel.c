@@ -1,4 +1,5 @@
 #include <sched.h>
+#include <unistd.h>
 
 #include "base/parallel.h"
 #include "base/tasks.h"
@@ -111,9 +112,49 @@ TEST(the_critical_path_is_that_of_the_longest_task)
     assert_int_equal(critical_path_now() / hour, 5);
 }
 
+struct stall {
+    atomic_bool was_helped, own_task_ran, is_over;
+    bool saw_help, saw_own_task;
+};
+
+static void set_flag(void *flag, size_t index)
+{
+    (void)index;
+    *(atomic_bool *)flag = true;
+}
+
+static void wait_for_help(void *context, size_t index)
+{
+    (void)index;
+    struct stall *stall = context;
+    struct task_group inner = task_group_nested();
+    task_start(&inner, 2, set_flag, &stall->was_helped, 0);
+    for (int waited = 0; !stall->was_helped && waited < 10000; waited++)
+        usleep(1000);
+    stall->saw_help = stall->was_helped;
+    stall->saw_own_task = stall->own_task_ran;
+    task_group_wait(&inner);
+    task_signal(&stall->is_over);
+}
+
+/* This runs first, while the pool has no idle thread that could help instead. */
+TEST(a_thread_that_waits_for_a_signal_helps_with_inner_loops_only)
+{
+    struct stall stall = {0};
+    struct task_group group = task_group_nested();
+    task_start(&group, 2, wait_for_help, &stall, 0);
+    task_start(&group, 2, set_flag, &stall.own_task_ran, 0);
+    task_group_help_until(&group, &stall.is_over);
+    task_group_wait(&group);
+    assert_int_equal(task_pool_size(), 2);
+    assert_true(stall.saw_help);
+    assert_false(stall.saw_own_task);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_thread_that_waits_for_a_signal_helps_with_inner_loops_only),
         cmocka_unit_test(each_task_runs_once_and_finds_what_it_shares_made_once),
         cmocka_unit_test(ranges_cover_each_number_once),
         cmocka_unit_test(nested_loops_share_one_pool),

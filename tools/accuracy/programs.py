@@ -8,9 +8,8 @@ from typing import Any
 from tools.accuracy.advice import examine
 from tools.accuracy.scripts import Scripts, perf_completed
 from tools.common.table import print_table
+from tools.workloads.programs import FREQUENCY, PLAIN
 
-FREQUENCY = 999
-PLAIN = ("-F", str(FREQUENCY), "--call-graph", "dwarf")
 LARGE_DUMPS = ("-e", "task-clock/freq=49,call-graph=dwarf,stack-size=65528/")
 PAIRED = (*PLAIN, *LARGE_DUMPS)
 # At perf's default rate, a few large dumps weigh little, so the others can be small.

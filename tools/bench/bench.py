@@ -65,6 +65,12 @@ class Bench:
         if not met:
             self.missed.append(what)
 
+    def expect_no_slower_than_samply(self, name: str, recording: pathlib.Path) -> None:
+        ours, theirs = self.measure({"reflame": self.fold(recording),
+                                     "samply": samply_import(recording)}).values()
+        print(f"     reflame fold --no-inline: {ours}; samply import --save-only: {theirs}")
+        self.expect(f"time over samply's, {name}", ours.seconds / theirs.seconds, "at most", 1)
+
 
 def samply_import(recording: pathlib.Path) -> Command:
     installed = pathlib.Path(os.environ.get("REFLAME_CONDA", "build/conda"), "samply/bin/samply")

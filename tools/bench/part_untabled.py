@@ -2,7 +2,8 @@
 import os
 import pathlib
 
-from tools.bench.bench import Bench, samply_import
+from tools.bench.bench import Bench
+from tools.workloads.programs import PLAIN
 
 FUNCTION = '() { for x in "$1" a b; do if [ -e "$x" ]; then echo "${x%.c}" | sort; fi; done; }\n'
 PAGE = """<body><script>
@@ -31,10 +32,5 @@ def commands(folder: pathlib.Path) -> dict[str, list[str]]:
 
 def run(bench: Bench) -> None:
     for name, command in commands(bench.scratch).items():
-        recording = bench.recorder.record_command(name, command, "-N", "-F", "999",
-                                                  "--call-graph", "dwarf")
-        ours, theirs = bench.measure({
-            "reflame": bench.fold(recording),
-            "samply": samply_import(recording)}).values()
-        print(f"     reflame fold --no-inline: {ours}; samply import --save-only: {theirs}")
-        bench.expect(f"time over samply's, {name}", ours.seconds / theirs.seconds, "at most", 1)
+        recording = bench.recorder.record_command(name, command, "-N", *PLAIN)
+        bench.expect_no_slower_than_samply(name, recording)

@@ -3,6 +3,8 @@ import pathlib
 import random
 import shlex
 
+FREQUENCY = 999
+PLAIN = ("-F", str(FREQUENCY), "--call-graph", "dwarf")  # As most users record.
 COMMANDS = {
     "sqlite3": 'sqlite3 :memory: "with recursive c(x) as (select 1 union all select x+1 from c '
                'where x<1500000) select count(*), sum(length(h)) '
