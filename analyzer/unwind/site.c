@@ -57,13 +57,14 @@ const struct unwind_rule *site_resolve(struct site *site)
         function = (struct range){.start = site->address};
     if (unwind_info_arch(info))
         rule_mark_if_fast(unwind_info_arch(info), &rule);
+    uint64_t function_hash = hash_combine(unwind_info_hash(info), function.start);
     uint64_t hash = hash_bytes(&rule, rule_size(&rule));
 
     SCOPED_LOCK(&info->sites.lock);
     const struct unwind_rule *held = atomic_load_explicit(&site->rule, memory_order_relaxed);
     if (held)
         return held;
-    site->function = hash_combine(info->object->index, function.start);
+    site->function = function_hash;
     site->function_offset =
         function.end ? min_u64(inside - function.start, NO_FUNCTION) : NO_FUNCTION;
     site->call = call.kind;

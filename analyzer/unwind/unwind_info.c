@@ -12,6 +12,7 @@ struct unwind_info *unwind_info_table_get(struct unwind_info_table *table, struc
     if (!*info) {
         *info = NEW(struct unwind_info);
         (*info)->object = (*info)->tables.object = object;
+        (*info)->path_hash = hash_bytes(object->path, strlen(object->path));
         pthread_mutex_init(&(*info)->naming_lock, NULL);
         site_table_init(&(*info)->sites);
     }
@@ -58,6 +59,12 @@ void unwind_info_set_process(struct unwind_info *info, struct generating_process
                                                  .program = process.program,
                                                  .kernel_arch = process.kernel_arch,
                                                  .lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+uint64_t unwind_info_hash(struct unwind_info *info)
+{
+    return hash_combine(info->path_hash,
+                        open_info(info) ? load_u64(info->tables.image->build_id.bytes, false) : 0);
 }
 
 const struct arch *unwind_info_rule_arch(struct unwind_info *info)

@@ -24,6 +24,7 @@ struct unwind_info {
     struct unwind_tables tables;
     struct generated_tables *generated; /* Only for generated code. */
     pthread_mutex_t naming_lock;
+    uint64_t path_hash;
 };
 
 /* One for each object of a run, by its index. It belongs to the thread that reads records. */
@@ -39,6 +40,10 @@ void unwind_info_table_free(struct unwind_info_table *table);
 /* Tells generated code which process it belongs to. Call it at each mapping, before a sample can be
  * there. Only the first call counts. */
 void unwind_info_set_process(struct unwind_info *info, struct generating_process process);
+
+/* A hash of the object's path and its binary's build id. Unlike the object's index, it does not
+ * depend on which inputs were read before. */
+uint64_t unwind_info_hash(struct unwind_info *info);
 
 /* The architecture that the object's rules are for. Unlike the next, it also serves generated
  * code. */

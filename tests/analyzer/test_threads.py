@@ -100,3 +100,11 @@ class Threads(harness.TestCase):
         for command in COMMANDS:
             with self.subTest(command=command):
                 self.check(*command, recording)
+        with self.subTest("its stacks do not depend on the inputs before it"):
+            other = self.record([self.compile(RANDOM_WALK)], name="other.data",
+                                call_graph="dwarf,1024")
+            parts = [harness.parse_folded(self.reflame("fold", path).stdout)
+                     for path in (other, recording)]
+            for jobs in (1, 16):
+                both = self.reflame("fold", other, recording, "-j", jobs).stdout
+                self.assertTrue(harness.parse_folded(both) == parts[0] + parts[1], jobs)
