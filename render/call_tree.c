@@ -42,15 +42,11 @@ static const struct location *location_of(const struct profile *profile, struct 
     return frame.root == ROOT_FRAME_COUNT ? &unknown : &label;
 }
 
-static void add_frame(struct call_node *node, const struct location *location, enum root_frame root)
+static void add_frame(struct call_node *node, const struct location *location)
 {
-    if (node->object != location->object)
-        node->object = NO_ID;
     node->causes |= 1U << location->cause & ~(1U << CAUSE_NONE);
     node->methods |= 1U << location->method & ~(1U << METHOD_NONE);
     node->inlined &= location->inlined;
-    if (root != ROOT_FRAME_COUNT)
-        node->root = root;
 }
 
 static void make_callees(void *context, size_t first, size_t end)
@@ -68,11 +64,9 @@ static void make_callees(void *context, size_t first, size_t end)
                                        .next_sibling = id_of(source, merged[at].next_sibling),
                                        .name = frame.name,
                                        .location = frame.location,
-                                       .object = location->object,
                                        .kind = location->kind,
-                                       .root = ROOT_FRAME_COUNT,
                                        .inlined = true};
-            add_frame(node, location, frame.root);
+            add_frame(node, location);
         }
     }
 }
@@ -82,7 +76,7 @@ static void add_namesakes(const struct call_tree_source *source)
     VECTOR_EACH (node, &source->namesakes) {
         struct named_frame frame = name_tree_frame(&source->merged, *node);
         add_frame(&source->nodes[id_of(source, source->merged.nodes[*node].next_sibling)],
-                  location_of(source->profile, frame), frame.root);
+                  location_of(source->profile, frame));
     }
 }
 
@@ -92,17 +86,14 @@ static void add_costs(struct call_tree *tree, const struct call_tree_source *sou
     struct call_node *nodes = tree->nodes.items;
     for (size_t id = 0; id < profile->entries.count; id++) {
         const struct profile_entry *entry = &profile->entries.items[id];
-        tree->entry_roots[id] = id_of(source, tree->entry_roots[id]);
         tree->entry_nodes[id] = id_of(source, tree->entry_nodes[id]);
         struct call_node *node = &nodes[tree->entry_nodes[id]];
-        node->total = node->self = add_saturating(node->self, entry->weight);
-        node->samples = add_saturating(node->samples, entry->samples);
+        node->total = add_saturating(node->total, entry->weight);
         node->ends_stack = true;
     }
     for (uint32_t id = tree->nodes.count - 1; id != CALL_TREE_ROOT; id--) {
         struct call_node *parent = &nodes[nodes[id].parent];
         parent->total = add_saturating(parent->total, nodes[id].total);
-        parent->samples = add_saturating(parent->samples, nodes[id].samples);
     }
 }
 
@@ -121,12 +112,9 @@ void call_tree_build(struct call_tree *tree, const struct view *view, enum name_
     source.nodes[CALL_TREE_ROOT] =
         (struct call_node){.first_child = id_of(&source, source.merged.nodes[0].first_callee),
                            .location = NO_ID,
-                           .object = NO_ID,
-                           .kind = FRAME_LABEL,
-                           .root = ROOT_FRAME_COUNT};
+                           .kind = FRAME_LABEL};
     parallel_for_ranges(view->threads, source.kept.count, NODES_PER_TASK, make_callees, &source);
     add_namesakes(&source);
-    tree->entry_roots = TAKE(source.merged.entry_roots);
     tree->entry_nodes = TAKE(source.merged.entry_nodes);
     add_costs(tree, &source);
     name_tree_free(&source.merged);
@@ -138,7 +126,6 @@ void call_tree_free(struct call_tree *tree)
 {
     VECTOR_FREE(&tree->nodes);
     string_pool_free(&tree->names);
-    free(tree->entry_roots);
     free(tree->entry_nodes);
     *tree = (struct call_tree){0};
 }

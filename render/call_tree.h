@@ -8,25 +8,21 @@
 #define CALL_TREE_ROOT 0
 
 struct call_node {
-    uint64_t total, self;               /* Weights. */
-    uint64_t samples;                   /* Of the total; 0 where the input gives weights alone. */
+    uint64_t total;                     /* Its weight. */
     uint32_t parent;                    /* Always lower than the node's own id. */
     uint32_t first_child, next_sibling; /* In bytewise order of name. */
     string_id name;                     /* In the tree's pool. */
     uint32_t location;                  /* Of the first frame merged, or NO_ID. */
-    uint32_t object;  /* In the profile; NO_ID unless all the merged frames have the same. */
-    uint32_t causes;  /* Bit n is enum cause n. CAUSE_NONE has no bit. */
-    uint16_t methods; /* Bit n is enum frame_method n. METHOD_NONE has no bit. */
-    uint8_t kind;     /* enum frame_kind, of the first frame merged. Root frames are FRAME_LABEL. */
-    uint8_t root;     /* enum root_frame, or ROOT_FRAME_COUNT if it is none. */
-    bool inlined;     /* All the merged frames are. */
-    bool ends_stack;  /* Some stack ends here, if only with a weight of 0. */
+    uint32_t causes;                    /* Bit n is enum cause n. CAUSE_NONE has no bit. */
+    uint16_t methods;                   /* Bit n is enum frame_method n. METHOD_NONE has no bit. */
+    uint8_t kind;    /* enum frame_kind, of the first frame merged. Root frames are FRAME_LABEL. */
+    bool inlined;    /* All the merged frames are. */
+    bool ends_stack; /* Some stack ends here, if only with a weight of 0. */
 };
 
 struct call_tree {
     VECTOR(struct call_node) nodes;
     struct string_pool names; /* Safe text (base/text.h). */
-    uint32_t *entry_roots;    /* By entry of the profile: its innermost root frame, or the root. */
     uint32_t *entry_nodes;    /* Where each of the profile's entries ends. */
 };
 

@@ -4,7 +4,7 @@
 #include "render/name_cache.h"
 
 enum name_node_state {
-    NODE_UNUSED,
+    NODE_UNUSED, /* If it lies under a pruned node, that is given as its next sibling. */
     NODE_KEPT,   /* It is in the tree. */
     NODE_MERGED, /* Into the node that is given as its next sibling. */
 };
@@ -33,7 +33,6 @@ struct name_tree {
     /* The profile's stacks under their own ids, and then the added nodes. */
     struct name_node *nodes;
     size_t count, first_added;
-    uint32_t *entry_roots; /* By entry of the profile: its innermost root frame, or 0. */
     uint32_t *entry_nodes; /* Where each entry ends. One with no frame at all gets [unknown]. */
 
     /* Private. An added node's frame is a location, or the number of locations plus an index into

@@ -29,6 +29,7 @@ struct tree_builder {
     const struct profile *profile;
     struct map label_frames; /* From a label's kind and name to its frame plus one. */
     const struct pruning *pruning;
+    uint32_t *entry_roots; /* By entry: its innermost root frame among the added nodes, or 0. */
     VECTOR(struct graft) grafts;
     VECTOR(uint32_t) graft_roots; /* For each graft; then the copy that it is hung on. */
 };
@@ -52,7 +53,7 @@ static void add_root_frames(struct tree_builder *builder)
     for (size_t id = 0; id < builder->profile->entries.count; id++) {
         const struct profile_entry *entry = &builder->profile->entries.items[id];
         if (id && entry->event == entry[-1].event && entry->thread == entry[-1].thread) {
-            tree->entry_roots[id] = tree->entry_roots[id - 1];
+            builder->entry_roots[id] = builder->entry_roots[id - 1];
             continue;
         }
         size_t count = known.count;
@@ -64,7 +65,7 @@ static void add_root_frames(struct tree_builder *builder)
                     add_label(builder, node->number,
                               (struct named_frame){.name = name, .root = root, .location = NO_ID});
         }
-        tree->entry_roots[id] = node->number;
+        builder->entry_roots[id] = node->number;
     }
 }
 
@@ -93,7 +94,7 @@ static void add_entries(struct tree_builder *builder)
     for (size_t entry = 0; entry < profile->entries.count; entry++) {
         struct name_node *node =
             &tree->nodes[tree->entry_nodes[entry] = profile->entries.items[entry].stack];
-        uint32_t under = tree->entry_roots[entry] + 1;
+        uint32_t under = builder->entry_roots[entry] + 1;
         node->next_sibling =
             node->next_sibling == UNDER_NONE || node->next_sibling == under ? under : UNDER_SEVERAL;
         node->size += size_of_entry(builder, entry);
@@ -136,7 +137,7 @@ static void link_stacks(struct tree_builder *builder)
         stack_id stack = profile->entries.items[entry].stack;
         if (nodes[stack].next_sibling == UNDER_SEVERAL)
             add_graft(builder, (struct graft){.shared = stack, .entry = entry},
-                      builder->tree->entry_roots[entry]);
+                      builder->entry_roots[entry]);
     }
 }
 
@@ -222,18 +223,21 @@ static void link_added_nodes(struct tree_builder *builder)
 /* The node of the tree that stands for one: itself, its namesake, or a caller that was pruned. */
 static uint32_t node_in_tree(const struct name_tree *tree, uint32_t node)
 {
-    while (tree->nodes[node].state == NODE_UNUSED)
-        node = stack_tree_node(&tree->cache.view->profile->stacks, node).caller;
-    return tree->nodes[node].state == NODE_MERGED ? tree->nodes[node].next_sibling : node;
+    return tree->nodes[node].state == NODE_KEPT ? node : tree->nodes[node].next_sibling;
+}
+
+static void point_to_pruned_callers(struct name_tree *tree, const struct stack_tree *stacks)
+{
+    for (stack_id id = 1; id < tree->first_added; id++)
+        if (tree->nodes[id].state == NODE_UNUSED)
+            tree->nodes[id].next_sibling = node_in_tree(tree, stack_tree_node(stacks, id).caller);
 }
 
 static void place_entries(void *context, size_t first, size_t end)
 {
     struct name_tree *tree = context;
-    for (size_t entry = first; entry < end; entry++) {
-        tree->entry_roots[entry] = node_in_tree(tree, added_node(tree, tree->entry_roots[entry]));
+    for (size_t entry = first; entry < end; entry++)
         tree->entry_nodes[entry] = node_in_tree(tree, tree->entry_nodes[entry]);
-    }
 }
 
 void name_tree_build(struct name_tree *tree, const struct view *view, enum name_escaping escaping,
@@ -245,22 +249,27 @@ void name_tree_build(struct name_tree *tree, const struct view *view, enum name_
         .nodes = NEW_ARRAY_IN_PARALLEL(struct name_node, stacks, view->threads),
         .count = stacks,
         .first_added = stacks,
-        .entry_roots = NEW_ARRAY(uint32_t, profile->entries.count),
         .entry_nodes = NEW_ARRAY(uint32_t, profile->entries.count),
         .cache = name_cache_create(view, escaping, names),
     };
     check_size(tree, profile);
-    struct tree_builder builder = {.tree = tree, .profile = profile, .pruning = pruning};
+    struct tree_builder builder = {.tree = tree,
+                                   .profile = profile,
+                                   .pruning = pruning,
+                                   .entry_roots = NEW_ARRAY(uint32_t, profile->entries.count)};
     add_root_frames(&builder);
     parallel_for(profile->entries.count > ENTRIES_PER_TASK ? view->threads : 1, 2, link_or_name,
                  &builder);
     copy_shared_stacks(&builder);
     link_added_nodes(&builder);
+    free(builder.entry_roots);
     map_free(&builder.label_frames);
     VECTOR_FREE(&builder.grafts);
     VECTOR_FREE(&builder.graft_roots);
     name_tree_merge(tree, pruning ? (uint32_t)(fmin(pruning->least_share, 1) * WHOLE_SIZE) : 0,
                     view->threads);
+    if (pruning)
+        point_to_pruned_callers(tree, &profile->stacks);
     parallel_for_ranges(view->threads, profile->entries.count, ENTRIES_PER_TASK, place_entries,
                         tree);
 }
@@ -268,7 +277,6 @@ void name_tree_build(struct name_tree *tree, const struct view *view, enum name_
 void name_tree_free(struct name_tree *tree)
 {
     free(tree->nodes);
-    free(tree->entry_roots);
     free(tree->entry_nodes);
     name_cache_free(&tree->cache);
     stack_tree_free(&tree->added);

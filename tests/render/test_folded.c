@@ -17,6 +17,14 @@ static int compare_lines(const void *a, const void *b)
     return strcmp(*(char *const *)a, *(char *const *)b);
 }
 
+static uint64_t self_weight(const struct call_tree *tree, uint32_t node)
+{
+    uint64_t weight = tree->nodes.items[node].total;
+    CALL_TREE_EACH_CHILD (child, tree, node)
+        weight -= tree->nodes.items[child].total;
+    return weight;
+}
+
 /* Each line must be a node of the call tree, whose children are distinct and in order. */
 static void assert_tree_holds(struct profile *profile, const struct string_pool *stacks,
                               const uint64_t *weights)
@@ -31,7 +39,7 @@ static void assert_tree_holds(struct profile *profile, const struct string_pool 
         const struct call_node *node = &tree.nodes.items[id];
         const char *name = call_tree_name(&tree, id).text;
         paths[id] = node->parent ? arena_format(&arena, "%s;%s", paths[node->parent], name) : name;
-        assert_int_equal(node->self,
+        assert_int_equal(self_weight(&tree, id),
                          weights[string_pool_find(stacks, paths[id], strlen(paths[id]))]);
         if (node->next_sibling)
             assert_true(strcmp(name, call_tree_name(&tree, node->next_sibling).text) < 0);
@@ -132,9 +140,7 @@ TEST(a_node_sums_up_the_frames_merged_into_it)
 
     const struct call_node *merged = &tree.nodes.items[tree.entry_nodes[2]];
     assert_int_equal(merged->total, 10);
-    assert_int_equal(merged->self, 2);
-    assert_int_equal(merged->samples, 3);
-    assert_int_equal(merged->object, NO_ID);
+    assert_int_equal(self_weight(&tree, tree.entry_nodes[2]), 2);
     assert_int_equal(merged->methods, 1 << METHOD_CFI | 1 << METHOD_STITCHED);
     assert_false(merged->inlined);
     assert_string_equal(call_tree_name(&tree, merged->first_child).text, "[skipped]");
@@ -149,7 +155,7 @@ static size_t assert_wide_nodes_equal(const struct call_tree *whole, uint32_t no
     assert_int_equal(whole->nodes.items[node].total, pruned->nodes.items[twin].total);
     if (whole->nodes.items[node].total < least)
         return 1;
-    assert_int_equal(whole->nodes.items[node].self, pruned->nodes.items[twin].self);
+    assert_int_equal(self_weight(whole, node), self_weight(pruned, twin));
     size_t count = 1;
     twin = pruned->nodes.items[twin].first_child;
     CALL_TREE_EACH_CHILD (child, whole, node) {
