@@ -53,5 +53,5 @@ struct trace_view trace_batch_whole(const struct trace_batch *batch,
 static inline size_t trace_batch_bytes(const struct trace_batch *batch)
 {
     return batch->traces.count * sizeof *batch->traces.items +
-           batch->frames.count * sizeof *batch->frames.items;
+           (batch->frames.count + batch->stitched_frames.count) * sizeof *batch->frames.items;
 }

@@ -25,8 +25,8 @@ static void sort_by_digit(const char *from, char *to, size_t count, size_t item_
     for (const char *item = from; item < end; item += item_size) {
         size_t *place = &places[digit(item, shift)];
         /* Word by word, since a call to memcpy would cost more than all the rest. */
-        for (size_t at = 0; at < item_size; at += sizeof(uint64_t))
-            memcpy(to + *place + at, item + at, sizeof(uint64_t));
+        for (size_t at = 0; at < item_size; at += sizeof(uintptr_t))
+            memcpy(to + *place + at, item + at, sizeof(uintptr_t));
         *place += item_size;
     }
 }
@@ -36,8 +36,9 @@ static void sort_by_insertion(char *items, size_t count, size_t item_size)
     for (char *next = items + item_size; next < items + count * item_size; next += item_size) {
         for (char *at = next; at > items && leading_address(at - item_size) > leading_address(at);
              at -= item_size) {
-            for (char *word = at; word < at + item_size; word += sizeof(uint64_t)) {
-                uint64_t kept = leading_address(word);
+            for (char *word = at; word < at + item_size; word += sizeof(uintptr_t)) {
+                uintptr_t kept;
+                memcpy(&kept, word, sizeof kept);
                 memcpy(word, word - item_size, sizeof kept);
                 memcpy(word - item_size, &kept, sizeof kept);
             }

@@ -156,8 +156,9 @@ static void populate_wanted(const struct load *load)
     uint64_t size = load->info->section.size;
     VECTOR_EACH (unit, &load->listed) {
         uint64_t end = unit == &VECTOR_LAST(&load->listed) ? size : min_u64(unit[1].start, size);
-        if (unit->is_wanted && unit->start < end && !load->info->has_failed)
-            pages_populate(load->info->data + unit->start, end - unit->start);
+        for (uint64_t at = unit->start; unit->is_wanted && at < end && !load->info->has_failed;
+             at += PIECE_SIZE)
+            pages_populate(load->info->data + at, min_u64(end - at, PIECE_SIZE));
     }
 }
 
@@ -209,7 +210,7 @@ bool sparse_info_load(struct sparse_info *info, const struct dwarf_targets *targ
         return false;
     struct load load = {.info = info};
     choose_units(&load, targets);
-    parallel_for(threads, is_first ? 2 : 1, load_part, &load);
+    parallel_for(threads, is_first && threads > 1 ? 2 : 1, load_part, &load);
     map_free(&load.unwanted);
     VECTOR_FREE(&load.listed);
     *contents = (struct bytes){info->data, info->section.size};
