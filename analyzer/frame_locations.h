@@ -8,7 +8,7 @@
 struct frame_locations {
     VECTOR(uint32_t) ids; /* Those of a code, outermost first, are from starts[code] on. */
     uint32_t *starts;     /* With one more for the end. */
-    bool are_shared;      /* Two codes have one location, so their stacks may merge. */
+    bool are_shared;      /* Some outermost location was known before, so stacks may merge. */
 };
 
 /* `is_used` says by code which frames are wanted. NULL stands for all. */

@@ -230,8 +230,7 @@ static void unwind_next(struct pipeline *pipeline)
         pipeline->stitched = pipeline->held = pipeline->unwound;
 }
 
-/* Returns whether there was work. A thread that leaves the sink to another keeps the sink's tables
- * in that one's cache. */
+/* Returns whether there was work. Without `prefers_sink`, the sink comes last. */
 static bool work(struct pipeline *pipeline, bool prefers_sink)
 {
     bool can_unwind = pipeline->claimed < pipeline->filled;
@@ -251,6 +250,8 @@ static bool work_while_free(struct pipeline *pipeline)
 {
     SCOPED_LOCK(&pipeline->lock);
     bool has_worked;
+    /* A single helper leaves the sink to the caller, in whose cache the sink's tables then stay.
+     * With more threads the sink is the bottleneck, and must not wait. */
     do
         has_worked = work(pipeline, pipeline->threads > 2);
     while (has_worked && !background_task_waits());

@@ -170,7 +170,7 @@ static void move_all(struct transfer *transfer)
     VECTOR_SWAP(&profile->samples, &sums->samples);
 }
 
-/* Not so where waits are counted, and a switch was left out. */
+/* Whether every collected stack has an entry. waits_add() drops some context switches. */
 static bool uses_all_stacks(const struct collector *collector)
 {
     uint64_t samples = 0;

@@ -58,3 +58,10 @@ void cursor_align(struct cursor *cursor, size_t alignment)
 {
     cursor_skip(cursor, (alignment - cursor->offset % alignment) % alignment);
 }
+
+const char *bytes_string_at(struct bytes table, uint64_t offset)
+{
+    struct cursor cursor = cursor_over(table, false);
+    cursor_seek(&cursor, offset);
+    return cursor_string(&cursor);
+}

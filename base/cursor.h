@@ -136,5 +136,7 @@ uint64_t cursor_uleb(struct cursor *cursor);
 int64_t cursor_sleb(struct cursor *cursor);
 /* A terminated string, in place; "" on failure. */
 const char *cursor_string(struct cursor *cursor);
+/* The same for one in a string table. */
+const char *bytes_string_at(struct bytes table, uint64_t offset);
 /* Steps to the next offset that is a multiple of alignment. */
 void cursor_align(struct cursor *cursor, size_t alignment);

@@ -39,6 +39,6 @@ bool bridger_confirm(struct bridger *bridger, const struct bridger_log *log, siz
 bool bridger_is_common(const struct bridger *bridger, const struct known_frame *frame);
 
 /* Whether the code shows another function that fits in the caller's place, or the budget does not
- * allow asking. */
+ * allow asking. With a log, it is also true if a search is needed, which the log then says. */
 bool bridger_doubts(struct bridger *bridger, struct bridge_query *query,
                     const struct known_frame *caller);

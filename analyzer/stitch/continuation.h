@@ -21,7 +21,7 @@ struct continuation_memo {
     uint32_t process, dump_room;
     size_t request_end;
     bool needs_search;
-    struct range times; /* A sample at one of these would have been given the same. */
+    struct range times; /* Sample times for which all the steps give the same callers. */
 };
 
 void continuation_memo_free(struct continuation_memo *memo);
@@ -35,9 +35,8 @@ static inline bool can_continue(const struct trace_view *trace)
     return last->site && last->sp && trace->outcome.caller_sp > last->sp;
 }
 
-/* Sets `whole` to the trace with as many callers as are known. The query gives the means of asking
- * about the code: its first three members. A memo goes with a log, and
- * its `steps` must be emptied whenever that is. */
+/* Sets `whole` to the trace with as many callers as are known. Of the query, set `evidence` and
+ * either `code` or `log`. A memo goes with a log: empty its `steps` whenever the log is emptied. */
 void continue_trace(struct process_evidence *process, struct bridge_query query,
                     struct continuation_memo *memo, const struct sample_facts *facts,
                     const struct trace_view *trace, struct trace *whole);

@@ -32,9 +32,9 @@ struct continuation {
     /* The trace as it was before the first tentative frame; 0 if there is none. */
     size_t certain_frames;
     uint64_t certain_cfa;
-    bool is_tentative; /* The last step was. */
-    bool cut_is_common;
-    struct range times; /* A sample at one of these would have been given the same so far. */
+    bool is_tentative;  /* The last step was. */
+    bool cut_is_common; /* Several samples have dumps that end where this one's does. */
+    struct range times; /* Sample times for which the steps so far give the same callers. */
 };
 
 /* Adds one frame, or the several of a bridge or a recursion. Returns whether it did. */

@@ -51,13 +51,6 @@ static struct entry_list read_list_header(struct cursor *header, uint8_t offset_
     return list;
 }
 
-static const char *string_in(struct bytes table, uint64_t offset)
-{
-    struct cursor cursor = cursor_over(table, false);
-    cursor_seek(&cursor, offset);
-    return cursor_string(&cursor);
-}
-
 static struct list_entry read_entry(const struct source_check *check, struct entry_list list,
                                     struct cursor *header)
 {
@@ -73,8 +66,8 @@ static struct list_entry read_entry(const struct source_check *check, struct ent
             break;
         case DW_FORM_line_strp:
         case DW_FORM_strp:
-            text = string_in(form == DW_FORM_strp ? check->strings : check->line_strings,
-                             cursor_uint(header, list.offset_size));
+            text = bytes_string_at(form == DW_FORM_strp ? check->strings : check->line_strings,
+                                   cursor_uint(header, list.offset_size));
             break;
         case DW_FORM_udata:
             number = cursor_uleb(header);

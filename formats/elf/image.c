@@ -21,14 +21,6 @@ bool elf_has_magic(struct bytes bytes)
     return bytes.size >= SELFMAG && memcmp(bytes.data, ELFMAG, SELFMAG) == 0;
 }
 
-/* A terminated string inside a table, or "". */
-static const char *string_in(struct bytes table, uint64_t offset)
-{
-    struct cursor cursor = cursor_over(table, false);
-    cursor_seek(&cursor, offset);
-    return cursor_string(&cursor);
-}
-
 static struct error *read_segments(struct elf_image *image, Elf *elf)
 {
     size_t count;
@@ -62,7 +54,7 @@ static bool read_section(const struct elf_image *image, Elf *elf, size_t index, 
     if (!gelf_getshdr(elf_getscn(elf, index), &header))
         return false;
     *section = (struct elf_section){
-        .name = string_in(names, header.sh_name),
+        .name = bytes_string_at(names, header.sh_name),
         .type = header.sh_type,
         .link = header.sh_link,
         .info = header.sh_info,

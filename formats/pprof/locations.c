@@ -13,17 +13,6 @@ void pprof_locations_free(struct pprof_locations *locations)
     writer_free(&locations->name);
 }
 
-static struct build_id parse_build_id(struct span text)
-{
-    struct build_id id = {0};
-    for (uint64_t byte; id.size < BUILD_ID_MAX && span_length(text) >= 2; text.start += 2) {
-        if (!span_to_hex((struct span){text.start, text.start + 2}, &byte))
-            return (struct build_id){0};
-        id.bytes[id.size++] = byte;
-    }
-    return id;
-}
-
 /* Sets the object. Its address becomes an offset in the file, as in `perf script`, so that the
  * locations of several processes agree. Gives the path. Like pprof, it accepts a missing mapping.
  */
@@ -39,7 +28,7 @@ static struct span place_in_mapping(struct pprof_locations *locations, uint64_t 
         return span_of("");
     struct profile_object object = {
         .path = pprof_intern(tables, mapping.of[MAPPING_PATH], locations->profile),
-        .build_id = parse_build_id(pprof_string(tables, mapping.of[MAPPING_BUILD_ID])),
+        .build_id = span_to_build_id(pprof_string(tables, mapping.of[MAPPING_BUILD_ID])),
     };
     location->object = profile_add_object(locations->profile, &object);
     if (location->address >= mapping.of[MAPPING_START] && (int64_t)location->address >= 0)

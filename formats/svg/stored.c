@@ -136,24 +136,13 @@ static void read_threads(struct stored_reader *reader)
     }
 }
 
-static struct build_id parse_build_id(const char *text)
-{
-    struct build_id id = {0};
-    for (uint64_t byte; id.size < BUILD_ID_MAX && text[0] && text[1]; text += 2) {
-        if (!span_to_hex((struct span){text, text + 2}, &byte))
-            return (struct build_id){0};
-        id.bytes[id.size++] = byte;
-    }
-    return id;
-}
-
 static void read_objects(struct stored_reader *reader)
 {
     VECTOR_PUSH(&reader->objects, NO_ID);
     EACH_ROW (reader, COLUMN_OBJECT_PATH) {
         struct profile_object object = {
             .path = next_string(reader, COLUMN_OBJECT_PATH),
-            .build_id = parse_build_id(next_text(reader, COLUMN_OBJECT_BUILD_ID)),
+            .build_id = span_to_build_id(span_of(next_text(reader, COLUMN_OBJECT_BUILD_ID))),
             .load_bias = next(reader, COLUMN_OBJECT_LOAD_BIAS),
             .code.start = next(reader, COLUMN_OBJECT_CODE_START),
             .code.end = next(reader, COLUMN_OBJECT_CODE_END),

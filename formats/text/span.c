@@ -48,3 +48,14 @@ bool span_to_hex(struct span span, uint64_t *number)
     const uint8_t *at = (const uint8_t *)span.start, *end = (const uint8_t *)span.end;
     return scan_hex(&at, end, number) && at == end;
 }
+
+struct build_id span_to_build_id(struct span text)
+{
+    struct build_id id = {0};
+    for (uint64_t byte; id.size < BUILD_ID_MAX && span_length(text) >= 2; text.start += 2) {
+        if (!span_to_hex((struct span){text.start, text.start + 2}, &byte))
+            return (struct build_id){0};
+        id.bytes[id.size++] = byte;
+    }
+    return id;
+}

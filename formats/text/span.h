@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "base/build_id.h"
 #include "base/common.h"
 
 struct span {
@@ -79,3 +80,5 @@ struct span span_take_last_word(struct span *span);
 /* Whether the whole span is a number that fits. */
 bool span_to_decimal(struct span span, uint64_t *number);
 bool span_to_hex(struct span span, uint64_t *number);
+/* Empty unless it is hexadecimal. */
+struct build_id span_to_build_id(struct span text);

@@ -1,5 +1,5 @@
-/* The call tree and options from which the picture, the stored profile and the settings are
- * made. */
+/* The view and options from which the picture, the stored profile and the settings are made. The
+ * profile is stored while the call tree is built, and so must not use it. */
 #pragma once
 
 #include "render/call_tree.h"

@@ -265,12 +265,7 @@ static struct error *check_operands(struct run *run)
     run->input_is_default = count == 0 && command->operands != OPERANDS_TWO_INPUTS;
     if (run->input_is_default)
         VECTOR_PUSH(&run->operands, default_input());
-
-    size_t streams = 0;
-    VECTOR_EACH (operand, &run->operands)
-        streams += is_standard_stream(*operand);
-    return streams > 1 ? error_create(ERROR_USAGE, "standard input (-) can be read only once")
-                       : NULL;
+    return arguments_check_streams(run);
 }
 
 static struct error *interpret(struct run *run, struct scan *scan)
@@ -302,4 +297,13 @@ struct error *arguments_parse(struct run *run, char *const *words)
         error = interpret(run, &scan);
     VECTOR_FREE(&scan.uses);
     return error;
+}
+
+struct error *arguments_check_streams(const struct run *run)
+{
+    size_t streams = 0;
+    VECTOR_EACH (operand, &run->operands)
+        streams += is_standard_stream(*operand);
+    return streams > 1 ? error_create(ERROR_USAGE, "standard input (-) can be read only once")
+                       : NULL;
 }

@@ -6,6 +6,7 @@
 #include "render/diff/folded.h"
 #include "render/diff/verdict.h"
 #include "render/filter/pattern.h"
+#include "tools/reflame/arguments.h"
 #include "tools/reflame/graph_options.h"
 #include "tools/reflame/output.h"
 #include "tools/reflame/view_options.h"
@@ -90,11 +91,7 @@ static struct error *gather_inputs(struct run *run, const struct diff_options *o
                             options->before.count ? "--after" : "--before");
     VECTOR_APPEND(&run->operands, (const void *)options->before.items, options->before.count);
     VECTOR_APPEND(&run->operands, (const void *)options->after.items, options->after.count);
-    size_t streams = 0;
-    VECTOR_EACH (operand, &run->operands)
-        streams += is_standard_stream(*operand);
-    return streams > 1 ? error_create(ERROR_USAGE, "standard input (-) can be read only once")
-                       : NULL;
+    return arguments_check_streams(run);
 }
 
 /* The option that asks for a table, or NULL. */

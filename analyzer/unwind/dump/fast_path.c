@@ -11,7 +11,7 @@ enum {
 
 static inline struct cached_caller *cache_entry(const struct dump_walk *walk, uint64_t address)
 {
-    return &walk->callers[(address * 0x9e3779b97f4a7c15 >> 40) % CACHED_CALLERS];
+    return &walk->callers[site_hash(address) % CACHED_CALLERS];
 }
 
 /* NULL unless the address follows a call. */
