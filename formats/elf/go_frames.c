@@ -114,8 +114,7 @@ static struct object_frame position_at(const struct go_function_frames *frames, 
         return (struct object_frame){0};
     uint32_t name =
         u32_at(table, table->unit_files, (uint64_t)frames->first_file + file, UINT32_MAX);
-    struct cursor cursor = cursor_over(bytes_from(table->file_names, name), false);
-    const char *path = cursor_string(&cursor);
+    const char *path = bytes_string_at(table->file_names, name);
     return *path ? (struct object_frame){.file = path, .line = line} : (struct object_frame){0};
 }
 

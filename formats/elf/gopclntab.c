@@ -79,8 +79,7 @@ struct cursor go_function_record(const struct go_functions *table, size_t index)
 
 const char *go_name_at(const struct go_functions *table, uint32_t offset)
 {
-    struct cursor name = cursor_over(bytes_from(table->names, offset), false);
-    return cursor_string(&name);
+    return bytes_string_at(table->names, offset);
 }
 
 const char *go_function_name(const struct go_functions *table, size_t index)

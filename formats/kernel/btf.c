@@ -53,9 +53,7 @@ static const char *string_at(const struct btf *btf, const struct btf *base, uint
         btf = base;
     else if (base)
         offset -= base->strings.size;
-    struct cursor cursor = cursor_over(btf->strings, false);
-    cursor_seek(&cursor, offset);
-    return cursor_string(&cursor);
+    return bytes_string_at(btf->strings, offset);
 }
 
 struct error *btf_each_function(const struct btf *btf, const struct btf *base,
