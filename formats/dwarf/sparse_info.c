@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "base/address_set.h"
 #include "base/cursor.h"
 #include "base/pages.h"
 #include "base/parallel.h"
@@ -129,10 +130,7 @@ void sparse_info_read_ahead(struct sparse_info *info)
 struct load {
     struct sparse_info *info;
     struct map unwanted; /* The units that are listed, and for none of the addresses. */
-    VECTOR(struct listed_unit {
-        uint64_t start; /* First, for base/sorted.h. */
-        bool is_wanted;
-    }) listed; /* In order. */
+    address_set listed;  /* Where all the listed ones start. */
 };
 
 static void choose_units(struct load *load, const struct dwarf_targets *targets)
@@ -142,22 +140,21 @@ static void choose_units(struct load *load, const struct dwarf_targets *targets)
     dwarf_read_aranges(elf_image_contents(image, ".debug_aranges"), image->big_endian, targets,
                        units, &load->unwanted);
     for (size_t i = 0; i < load->unwanted.count; i++)
-        VECTOR_PUSH(&load->listed, (struct listed_unit){.start = load->unwanted.entries[i].key});
+        VECTOR_PUSH(&load->listed, load->unwanted.entries[i].key);
+    address_set_finish(&load->listed);
     for (size_t i = 0; i < targets->count; i++)
         map_remove(&load->unwanted, units[i]);
-    VECTOR_EACH (unit, &load->listed)
-        unit->is_wanted = !map_find(&load->unwanted, unit->start);
-    sort_by_address(load->listed.items, load->listed.count, sizeof *load->listed.items);
 }
 
 /* Page faults are a quarter of the time of inflating, so another thread takes them beforehand. */
 static void populate_wanted(const struct load *load)
 {
     uint64_t size = load->info->section.size;
-    VECTOR_EACH (unit, &load->listed) {
-        uint64_t end = unit == &VECTOR_LAST(&load->listed) ? size : min_u64(unit[1].start, size);
-        for (uint64_t at = unit->start; unit->is_wanted && at < end && !load->info->has_failed;
-             at += PIECE_SIZE)
+    VECTOR_EACH (start, &load->listed) {
+        if (map_find(&load->unwanted, *start))
+            continue;
+        uint64_t end = start == &VECTOR_LAST(&load->listed) ? size : min_u64(start[1], size);
+        for (uint64_t at = *start; at < end && !load->info->has_failed; at += PIECE_SIZE)
             pages_populate(load->info->data + at, min_u64(end - at, PIECE_SIZE));
     }
 }
