@@ -13,7 +13,7 @@ static inline uint64_t leading_address(const void *item)
     return address;
 }
 
-/* Equal items keep their order. */
+/* The items must be a whole number of pointer-sized words. Equal ones keep their order. */
 void sort_by_address(void *items, size_t count, size_t item_size);
 
 /* For qsort. */

@@ -180,6 +180,7 @@ static void count_frames(struct diagnosis *diagnosis)
         .object_causes = NEW_ARRAY(uint8_t, profile->objects.count),
         .known_functions = NEW_ARRAY(uint32_t, profile->locations.count),
     };
+    /* clang-tidy cannot tell that a known function means that the list has items. */
     VECTOR_RESERVE(&tally.functions, MAX_LISTED_FUNCTIONS);
     match_objects(&tally);
     for (size_t i = 0; i < profile->entries.count; i++)
